@@ -1,0 +1,46 @@
+"""Fixtures that all four test folders share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.register_profile("fuzz", deadline=None, max_examples=5000)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--sensor-port", help="a real serial port for `run` to read, wired to --replay-port")
+    parser.addoption("--replay-port", help="a real serial port for `replay` to write, wired to --sensor-port")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real recordings, in their publishers' layouts."""
+    if "BEARING_EDGE_DATA" not in os.environ:
+        pytest.skip("set BEARING_EDGE_DATA to the folder of real recordings")
+    return Path(os.environ["BEARING_EDGE_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def private_state(tmp_path, monkeypatch):
+    """No test touches the state of a real monitor."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state-home"))
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the real command to its end."""
+
+    def run(*args, timeout=300, **options):
+        command = [sys.executable, "-m", "bearing_edge", *map(str, args)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False, **options)
+
+    return run

@@ -1,0 +1,1 @@
+"""The monitor: all that runs on the device."""

@@ -1,0 +1,1 @@
+"""Whether a bearing has changed: sensor checks, baselines and alarm states."""

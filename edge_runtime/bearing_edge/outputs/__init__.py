@@ -1,0 +1,1 @@
+"""Where verdicts go. Each output is imported only when it is enabled."""

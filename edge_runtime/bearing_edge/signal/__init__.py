@@ -1,0 +1,1 @@
+"""Signal processing in float32, shared by the device and by training."""

@@ -1,0 +1,27 @@
+"""A snapshot: one unbroken stretch of vibration, the unit that the monitor judges."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+MAX_CHANNELS = 8
+MIN_SAMPLES = 64
+MAX_SAMPLES = 1 << 21
+
+
+@dataclass(slots=True)
+class Snapshot:
+    samples_g: Floats
+    """(channels, samples), C-contiguous. A source may reuse the array for its next snapshot: copy it to keep it."""
+    rate_hz: float
+    time_s: float = 0.0
+    """The sensor's clock at the first sample."""
+    rpm: float = 0.0
+    """Shaft speed as the sensor reports it; 0 if unknown."""
+    clipped: bool = False
+    """The sensor says that its ADC touched a rail."""
+    boot: int = 0
+    """Differs from the previous snapshot's when the sensor's clock has restarted."""

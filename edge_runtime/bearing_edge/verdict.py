@@ -1,0 +1,35 @@
+"""The verdict record. Outside programs rely on these fields: add to them, never rename them."""
+
+from typing import Literal, TypedDict
+
+State = Literal["learning", "healthy", "warning", "danger", "stopped", "sensor_fault"]
+Alarm = Literal["warning", "danger"]
+Fault = Literal["outer_race", "inner_race", "ball", "cage"]
+
+
+class Life(TypedDict):
+    """Quantiles of the running time left, in seconds."""
+
+    p10: float
+    p50: float
+    p90: float
+
+
+class Verdict(TypedDict):
+    snapshot: int | None
+    age_s: float
+    state: State
+    alarm: Alarm | None
+    reason: str
+    clipped: bool
+    rms_g: list[float] | None
+    velocity_mm_s: list[float] | None
+    iso_zone: str | None
+    indicator: float | None
+    """Vibration as a multiple of its baseline, in the band that has risen most: the line to trend."""
+    fault: Fault | None
+    rul_s: Life | None
+    lost_frames: int
+    lost_snapshots: int
+    models: dict[str, dict[str, float | None]]
+    """What each paper's bundle adds, by the model's name."""

@@ -1,0 +1,1 @@
+"""Subcommands that export, deploy and flash."""

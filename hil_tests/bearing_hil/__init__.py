@@ -1,0 +1,1 @@
+"""The replay rig: a recording played as a sensor, with link faults."""

@@ -1,0 +1,1 @@
+"""Subcommands that act as a sensor."""

@@ -1,0 +1,1 @@
+"""Recordings, public data sets and the bearing simulator."""

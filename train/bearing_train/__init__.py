@@ -1,0 +1,1 @@
+"""Models in PyTorch, with their training, tuning and evaluation."""

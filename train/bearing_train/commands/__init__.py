@@ -1,0 +1,1 @@
+"""Subcommands that train and score models."""
