@@ -1,0 +1,23 @@
+"""`bearing-edge evaluate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bearing_train.commands.shared import FOLDER, carry_out, model_options
+from bearing_train.families import family
+
+
+@click.command()
+@model_options
+@click.option("--table", help="Which of the model's tables to make; its headline table if left out.")
+@click.option("--seeds", "repeats", type=click.IntRange(1), help="Seeds to average; the table's own count if left out.")
+@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Draw the plots into this file.")
+@click.option("--out", type=FOLDER, default="docs/results", help="The folder for the results, as JSON.")
+def evaluate(model: str, **fields: Any) -> None:
+    """Train a model and score it on held-out data, beside its baselines.
+
+    After an interruption, the same command goes on where it stopped.
+    """
+    carry_out(family(model).evaluate, model=model, **fields)
