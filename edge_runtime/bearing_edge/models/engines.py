@@ -1,0 +1,82 @@
+"""The inference engines, each behind one function: a float32 batch of one in, a new float32 array out."""
+
+import os
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+from bearing_edge.errors import BearingEdgeError, needs_extra
+from bearing_edge.models import BACKENDS
+from bearing_edge.snapshot import Floats
+
+Infer = Callable[[Floats], Floats]
+
+ONNX_INPUT, ONNX_OUTPUT = "inputs", "outputs"
+GPU_PROVIDERS = {"cuda": "CUDAExecutionProvider", "tensorrt": "TensorrtExecutionProvider"}
+
+# ONNX Runtime's Linux wheel reports usage unless this is set before its import; its API switch comes too late.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+def choose_backend(backend: str) -> str:
+    """`auto` becomes the engine that is installed, ONNX Runtime first."""
+    if backend not in BACKENDS:
+        raise BearingEdgeError(f"There is no back end called {backend!r}. Choose one of: {', '.join(BACKENDS)}.")
+    if backend != "auto":
+        return backend
+    return "onnx" if find_spec("onnxruntime") else "tflite"
+
+
+def file_format(backend: str) -> str:
+    return "tflite" if backend == "tflite" else "onnx"
+
+
+def start_engine(backend: str, content: bytes) -> Infer:
+    """Load a model file's content on one thread."""
+    return _start_tflite(content) if backend == "tflite" else _start_onnx(backend, content)
+
+
+def _start_onnx(backend: str, content: bytes) -> Infer:
+    if not find_spec("onnxruntime"):
+        raise BearingEdgeError("ONNX Runtime is not installed. Run `pip install onnxruntime`, or use --backend tflite.")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    options.log_severity_level = 3  # errors only
+
+    providers: list[Any] = ["CPUExecutionProvider"]
+    gpu = GPU_PROVIDERS.get(backend)
+    if gpu in onnxruntime.get_available_providers():
+        # An Orin would round products to TF32, which is coarser than the test vectors allow.
+        providers.insert(0, (gpu, {"use_tf32": "0"} if backend == "cuda" else {}))
+    session = onnxruntime.InferenceSession(content, options, providers, enable_fallback=False)
+    if gpu and gpu not in session.get_providers():
+        raise BearingEdgeError(
+            f"This ONNX Runtime cannot start its {gpu}. "
+            "Install NVIDIA's onnxruntime-gpu for your JetPack in place of onnxruntime, or use --backend onnx."
+        )
+    run, wanted = session.run, [ONNX_OUTPUT]
+    return lambda inputs: run(wanted, {ONNX_INPUT: inputs})[0]
+
+
+def _start_tflite(content: bytes) -> Infer:
+    with needs_extra("tflite"):
+        if find_spec("tflite_runtime") and not find_spec("ai_edge_litert"):
+            from tflite_runtime.interpreter import Interpreter
+        else:
+            from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(model_content=content, num_threads=1)
+    interpreter.allocate_tensors()
+    source = interpreter.get_input_details()[0]["index"]
+    result = interpreter.get_output_details()[0]["index"]
+
+    def infer(inputs: Floats) -> Floats:
+        interpreter.set_tensor(source, inputs)
+        interpreter.invoke()
+        return interpreter.get_tensor(result)
+
+    return infer
