@@ -5,6 +5,7 @@ import json
 import math
 import time
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -55,12 +56,13 @@ class Fit(Generic[N]):
     """On the CPU, in eval mode, with the weights of the best validated epoch, or of the last without validation."""
     train_loss: list[float] = field(default_factory=list)
     validation_loss: list[float] = field(default_factory=list)
+    untrained_loss: float = math.inf
 
     @property
     def best_epochs(self) -> int:
         """How many epochs the returned weights were trained for."""
-        losses = self.validation_loss
-        return losses.index(min(losses)) + 1 if losses else len(self.train_loss)
+        losses = [self.untrained_loss, *self.validation_loss]
+        return losses.index(min(losses)) if self.validation_loss else len(self.train_loss)
 
 
 def fit(
@@ -70,6 +72,7 @@ def fit(
     training: Training,
     *,
     validation: Sequence[Tensor] | None = None,
+    may_stay_untrained: bool = False,
     seed: int = 0,
     work: Path | None = None,
     label: str = "training",
@@ -77,17 +80,26 @@ def fit(
     """Train `build()` on `tensors`: inputs first, then what `loss` takes, all with samples on the first axis.
 
     Tensors may be strided views (`Tensor.unfold`); only a batch is ever copied. With a `work` folder, the same call
-    goes on from its last saved epoch, with the same result as if it had never stopped.
+    goes on from its last saved epoch, with the same result as if it had never stopped. `may_stay_untrained` is for a
+    network that is built from a closed-form solution: that is kept unless an epoch validates better.
     """
     if not len(tensors[0]):
         raise BearingEdgeError("There is nothing to train on. Give longer recordings, or a shorter window.")
     torch.manual_seed(seed)
     result = Fit(build())
     network = result.network
+    best: dict[str, Tensor] = {}
+
+    def validate(validation: Sequence[Tensor]) -> float:
+        return float(loss(predict(network, validation[0]), *validation[1:]))
+
+    if may_stay_untrained and validation is not None:
+        result.untrained_loss, best = validate(validation), deepcopy(network.state_dict())
     saved = work / f"{_fingerprint(network, tensors, validation, loss, training, seed)}.safetensors" if work else None
     network.to("cuda" if torch.cuda.is_available() else "cpu")
     optimizer = OPTIMIZERS[training.optimizer](network.parameters(), weight_decay=training.weight_decay)
-    best = _restore(saved, result, optimizer) if saved and saved.exists() else {}
+    if saved and saved.exists():
+        best = _restore(saved, result, optimizer)
 
     def finished() -> bool:
         done = len(result.train_loss)
@@ -103,9 +115,9 @@ def fit(
             if not math.isfinite(result.train_loss[-1]):
                 raise BearingEdgeError(f"Training diverged in epoch {epoch + 1}. Lower training.learning_rate.")
             if validation is not None:
-                result.validation_loss.append(float(loss(predict(network, validation[0]), *validation[1:])))
+                result.validation_loss.append(validate(validation))
                 if result.best_epochs == epoch + 1:
-                    best = {name: value.clone() for name, value in network.state_dict().items()}
+                    best = deepcopy(network.state_dict())
             bar.set_postfix(loss=(result.validation_loss or result.train_loss)[-1], refresh=False)
             bar.update()
             if saved and (finished() or time.monotonic() - saved_at > SAVE_EVERY_S):

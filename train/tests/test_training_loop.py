@@ -79,3 +79,13 @@ def test_saved_progress_is_not_used_for_other_data_or_another_loss(tmp_path):
 def test_divergence_names_the_setting_to_change():
     with pytest.raises(BearingEdgeError, match="learning_rate"):
         fit(line, LINE, mse, Training(optimizer="sgd", learning_rate=1e12))
+
+
+def test_a_solution_that_training_cannot_improve_is_kept():
+    def solved():
+        network = line()
+        network.load_state_dict({"weight": torch.tensor([[3.0]]), "bias": torch.tensor([1.0])})
+        return network
+
+    result = fit(solved, (INPUTS, -LINE[1]), mse, Training(patience=2), validation=LINE, may_stay_untrained=True)
+    assert (result.best_epochs, len(result.train_loss), result.network.weight.item()) == (0, 2, 3)
