@@ -1,0 +1,39 @@
+"""Faults of the sensor, told from faults of the bearing."""
+
+import numpy as np
+
+from bearing_edge.snapshot import Floats, Snapshot
+
+LARGEST_G = 1e6
+"""Beyond any accelerometer, and near where fourth powers overflow float32."""
+_PILE = 4
+"""Samples that must share a channel's extreme value before that value counts as a rail."""
+
+
+def check_sensor(snapshot: Snapshot) -> tuple[str | None, bool]:
+    """Why the snapshot cannot be scored, if it cannot; and whether it touches a rail."""
+    clipped = snapshot.clipped
+    for number, samples in enumerate(snapshot.samples_g, 1):
+        low, high = samples[samples.argmin()], samples[samples.argmax()]
+        if not -LARGEST_G < low <= high < LARGEST_G:
+            return f"Channel {number} holds NaN or impossible values. Check the sensor's format and scale.", clipped
+        at_extremes = np.count_nonzero(samples == low) + np.count_nonzero(samples == high)
+        if at_extremes <= _PILE:
+            continue
+        if low == high:
+            where = f"stuck at {high:.3g} g, the ADC's rail" if clipped else f"flat at {high:.3g} g"
+            return f"Channel {number} is {where}. Check the sensor's cable and supply.", clipped
+        at_rail = _largest_pile(samples)
+        if at_rail > 0.5 * samples.size:
+            return f"Channel {number} is held at a rail. Check the sensor's cable and bias voltage.", True
+        clipped = clipped or at_rail > 0
+    return None, clipped
+
+
+def _largest_pile(samples: Floats) -> int:
+    """Samples on the fuller rail. A coarse ADC also repeats its extremes, but repeats the next values more."""
+    counts = np.unique(samples, return_counts=True)[1]
+    if counts.size < 8:  # a few counts of noise, as from a machine at rest
+        return 0
+    piles = ((counts[0], counts[1:4]), (counts[-1], counts[-4:-1]))
+    return max((int(pile) for pile, inner in piles if pile >= _PILE and pile > 3 * inner.max()), default=0)

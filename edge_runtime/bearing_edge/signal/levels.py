@@ -1,0 +1,58 @@
+"""The levels of a snapshot that health and life are judged on."""
+
+import math
+
+import numpy as np
+
+from bearing_edge.signal.spectrum import Spectrum
+from bearing_edge.snapshot import Floats
+
+# Columns of a table of levels. Each is the logarithm of an amplitude in g, so a gain shifts them all alike.
+RMS = 0
+FLOOR = 1
+"""RMS of a quiet part of the snapshot. A lone knock does not raise it; a damaged bearing does."""
+PEAK = 2
+FOURTH = 3
+"""The fourth root of the mean fourth power. Four times its lead over RMS is the logarithm of kurtosis."""
+BANDS = slice(4, 12)
+COLUMNS = 12
+BAND_EDGES = (0, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1)
+"""As shares of the Nyquist frequency, so that every sensor has all of them."""
+
+_PARTS = 8
+_QUIET_PART = 2
+_EMPTY_BAND = np.float32(1e-5)
+"""Share of the power below which a band holds only leakage and rounding."""
+
+
+class LevelMeter:
+    def __init__(self, spectrum: Spectrum) -> None:
+        self._spectrum = spectrum
+        channels, samples = spectrum.centered.shape
+        self._squares = np.empty((channels, samples), np.float32)
+        part = samples // _PARTS
+        self._parts = self._squares[:, : part * _PARTS].reshape(channels, _PARTS, part)
+        self._part_weights = np.full(part, 1 / part, np.float32)
+        self._weights = np.full(samples, 1 / samples, np.float32)
+        self._bin_squares = np.empty((channels, 2 * spectrum.bins.shape[1]), np.float32)
+        self._band_starts = 2 * np.round(np.array(BAND_EDGES[:-1]) * (spectrum.length // 2)).astype(np.intp)
+        self._powers = np.empty((channels, COLUMNS), np.float32)
+        self._roots = np.full(COLUMNS, 0.5, np.float32)
+        self._roots[FOURTH] = 0.25
+
+    def measure(self) -> tuple[list[float], Floats]:
+        """RMS in g per channel, and the (channels, COLUMNS) levels, of what the spectrum now holds."""
+        squares, powers = self._squares, self._powers
+        np.square(self._spectrum.centered, out=squares)
+        powers[:, RMS] = mean_squares = squares @ self._weights
+        parts = self._parts @ self._part_weights
+        parts.sort()
+        powers[:, FLOOR] = parts[:, _QUIET_PART]
+        powers[:, PEAK] = squares.max(axis=1)
+        powers[:, FOURTH] = np.square(squares, out=squares) @ self._weights
+        np.square(self._spectrum.bins.view(np.float32), out=self._bin_squares)
+        bands = np.add.reduceat(self._bin_squares, self._band_starts, axis=1)
+        powers[:, BANDS] = bands + bands + _EMPTY_BAND * mean_squares[:, None]
+        levels = np.log(np.maximum(powers, np.float32(1e-30)))
+        levels *= self._roots
+        return [math.sqrt(power) for power in mean_squares.tolist()], levels
