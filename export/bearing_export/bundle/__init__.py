@@ -1,0 +1,1 @@
+"""From a checkpoint to a bundle: convert, quantize, check against PyTorch, write."""

@@ -1,0 +1,59 @@
+"""Choose which layers go to int8, from the calibration inputs alone."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+
+import numpy as np
+import torch
+
+from bearing_edge.models.engines import start_engine
+from bearing_edge.snapshot import Floats
+from bearing_export.bundle.graph import Graph, run_each
+from bearing_export.bundle.onnx_graph import OnnxGraph
+
+Score = Callable[[Floats], float]
+"""The task's score of the outputs for a known set of inputs. Lower is better."""
+
+MAX_DRIFT = 0.02
+MAX_SCORE_CHANGE = 0.005
+"""A quarter of what the final check allows, since that check meets other inputs."""
+
+
+def drift(outputs: Floats, expected: Floats) -> float:
+    """RMS error, as a share of how much the outputs vary from one input to another."""
+    error = np.mean(np.square(outputs - expected, dtype=np.float64))
+    spread = np.mean(expected.var(axis=0, dtype=np.float64))
+    return float(np.sqrt(error / max(spread, 1e-24)))
+
+
+def choose_layers(graph: Graph, calibration: Floats, score: Score | None, max_drift: float = MAX_DRIFT) -> list[str]:
+    """As many weights as the limits allow, least sensitive first; and that first layer in any case."""
+    expected = run_each(start_engine(graph.suffix, graph.content), calibration)
+
+    def outputs(layers: Collection[str]) -> Floats:
+        return run_each(start_engine(graph.suffix, graph.quantized(layers)), calibration)
+
+    def harmless(found: Floats) -> bool:
+        # A better score is as much luck as a worse one, and would not carry over to other inputs.
+        steady = score is None or abs(score(found) - score(expected)) <= MAX_SCORE_CHANGE * abs(score(expected))
+        return steady and drift(found, expected) <= max_drift
+
+    if harmless(outputs(graph.layers)):
+        return list(graph.layers)
+    alone = {name: drift(outputs([name]), expected) for name in graph.layers}
+    # Rounding errors add as squares, so this is the price of each weight.
+    ranked = sorted(alone, key=lambda name: alone[name] ** 2 / graph.layers[name])
+    chosen: list[str] = []
+    for name in ranked:
+        if alone[name] <= max_drift and harmless(outputs([*chosen, name])):
+            chosen.append(name)
+    return chosen or [min(alone, key=alone.__getitem__)]
+
+
+def int8_onnx(network: torch.nn.Module, calibration: Floats, score: Score | None = None) -> Callable[[Floats], Floats]:
+    """The network as export's int8 ONNX file would run it: a function from any number of inputs to their outputs.
+
+    `score` scores the outputs for `calibration`.
+    """
+    graph = OnnxGraph(network.eval(), torch.tensor(calibration[:1], dtype=torch.float32))
+    return partial(run_each, start_engine("onnx", graph.quantized(choose_layers(graph, calibration, score))))
