@@ -24,7 +24,7 @@ arch=$1
 project=$(cd "$(dirname "$0")/.." && pwd)
 home=$project/.cache/$arch
 root=$home/root
-recipe=$(cksum <"$0")
+recipe="$home $(cksum <"$0")"
 
 apt_for() {
     apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures::=$1" -o APT::Sandbox::User="$(id -un)" \
@@ -50,6 +50,8 @@ unpack_system() {
 
     # What the packages' install scripts would have done.
     find "$root/usr/lib" \( -name libblas.so.3 -o -name liblapack.so.3 \) -execdir ln -sr {} ../{} \;
+    # The emulator looks on this machine for any path that the root lacks.
+    mkdir -p "$root/usr/lib/python3/dist-packages"
     # onnxruntime crashes at import if it finds an x86 processor described here.
     mkdir -p "$root/proc"
     for core in $(seq 0 $(($(nproc --all) - 1))); do
@@ -66,15 +68,21 @@ install_wheels() {
         --python-version "${version#python}" "${platforms[@]}" click pyserial "${wheels[@]}"
 }
 
-write_launcher() {
-    cat >"$home/python" <<LAUNCHER
+# The kernel may not know how to start ARM programs, so python3 is a script that starts the emulator. It passes on
+# its own name, which makes subprocesses and virtual environments work.
+write_launchers() {
+    local interpreter
+    interpreter=$(readlink -f "$root/usr/bin/python3")
+    rm "$root/usr/bin/python3"
+    cat >"$root/usr/bin/python3" <<BARE
 #!/bin/sh
-here=\$(dirname "\$(readlink -f "\$0")")
-export PYTHONPATH="\${PYTHONPATH-\$here/site}"
-exec "\$here/qemu" -cpu $cpu -L "\$here/root" "\$here/root/usr/bin/python3" "\$@"
-LAUNCHER
-    chmod +x "$home/python"
-    "$home/python" -c "import click, numpy, serial"
+exec "$home/qemu" -cpu $cpu -L "$root" -0 "\$0" "$interpreter" "\$@"
+BARE
+    cat >"$home/python" <<EQUIPPED
+#!/bin/sh
+PYTHONPATH="$home/site:$project/edge_runtime" exec "$root/usr/bin/python3" -s "\$@"
+EQUIPPED
+    chmod +x "$root/usr/bin/python3" "$home/python"
 }
 
 mkdir -p "$project/.cache"
@@ -84,7 +92,7 @@ if [[ $(cat "$home/recipe" 2>/dev/null) != "$recipe" ]]; then
     rm -rf "$home"
     unpack_system >&2
     install_wheels >&2
-    write_launcher
+    write_launchers
     echo "$recipe" >"$home/recipe"
 fi
 echo "$home/python"

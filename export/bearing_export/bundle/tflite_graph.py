@@ -35,6 +35,8 @@ class TfliteGraph:
                 continue
             weights = graph.tensors[operator.inputs[1]]
             if model.buffers[weights.buffer].data is not None:
+                # tflite-runtime would otherwise centre int8 inputs on zero, and round twice as coarsely as LiteRT.
+                operator.builtinOptions.asymmetricQuantizeInputs = True
                 name = f"dense {weights.buffer}"
                 self.layers[name] = math.prod(map(int, weights.shape))
                 self._outputs.setdefault(name, []).append(f"t{operator.outputs[0]}")
