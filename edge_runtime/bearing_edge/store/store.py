@@ -1,7 +1,6 @@
 """Keeps a monitor across restarts. It decides when to save; the writer's thread does the saving."""
 
 import sqlite3
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from bearing_edge.store.trend import Point, Trend
 from bearing_edge.store.waveforms import Capture
 from bearing_edge.store.writer import Batch, Writer
 from bearing_edge.verdict import Verdict
+from bearing_edge.warn import warn
 
 if TYPE_CHECKING:
     from bearing_edge.monitor import Monitor
@@ -32,12 +32,6 @@ EARLY_SAVES = 10
 POINTS_PER_SAVE = 128
 
 
-def _to_stderr(message: str) -> None:
-    # The log may be on the same full disk.
-    with suppress(OSError):
-        sys.stderr.write(f"Warning: {message}\n")
-
-
 class Store:
     """With no folder it keeps nothing. A reset replaces `monitor`, so take it from here for each snapshot."""
 
@@ -46,20 +40,19 @@ class Store:
         folder: Path | None,
         key: str,
         new_monitor: "Callable[[], Monitor]",
-        warn: Callable[[str], None] = _to_stderr,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.key = key
         self.monitor = new_monitor()
         self.bearing = 1
-        self._new_monitor, self._warn, self._clock = new_monitor, warn, clock
+        self._new_monitor, self._clock = new_monitor, clock
         self._trend, self._capture = Trend(POINTS_PER_SAVE), Capture()
         self._done: list[bytes] = []
         self._unsaved = 0
         self._state_changed = False
         self._early_saves = float(EARLY_SAVES)
         self._saved_at_s, self._saved_age_s = clock(), 0.0
-        self._writer = Writer(folder / safe_name(key), warn) if folder else None
+        self._writer = Writer(folder / safe_name(key)) if folder else None
         if self._writer:
             self._restore(self._writer)
         self.verdict = self.monitor.silent("Started, and waiting for the first snapshot.")
@@ -134,7 +127,7 @@ class Store:
             writer.close()
             raise
         except (Damaged, LookupError, TypeError, ValueError) as error:
-            self._warn(
+            warn(
                 f"{writer.path} is damaged ({error}). It will be kept under another name. The baseline is learned "
                 "again and any alarm is lost, so check the bearing, and the SD card."
             )

@@ -3,7 +3,6 @@
 import sqlite3
 import threading
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from bearing_edge.store.folders import DATABASE
 from bearing_edge.store.locks import SAVING, Lock
 from bearing_edge.store.trend import Point, thinned
 from bearing_edge.store.waveforms import Waveform
+from bearing_edge.warn import warn
 
 POLL_S = 0.5
 RETRY_S = 5.0
@@ -43,7 +43,7 @@ class Batch:
 class Writer:
     """Holds one sensor's folder against other monitors, reads its state once, and from `start` on saves batches."""
 
-    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+    def __init__(self, folder: Path) -> None:
         self.path = folder / DATABASE
         self.requests: deque[tuple[bytes, Action]] = deque()
         """What `acknowledge` and `reset` have asked for, for the loop to take."""
@@ -51,7 +51,7 @@ class Writer:
         """Why the last save failed."""
         self.keep_file = False
         """The file holds something that this monitor did not load, so it is renamed before the next save."""
-        self._folder, self._warn = folder, warn
+        self._folder = folder
         self._running, self._saving = Lock(folder), Lock(folder / SAVING)
         self._pending: Batch | None = None
         self._seen: set[bytes] = set()
@@ -94,7 +94,7 @@ class Writer:
         if self._thread.is_alive():
             self._thread.join(CLOSE_S)
         if self._thread.is_alive():
-            self._warn(f"The last save to {self.path} did not finish in {CLOSE_S:.0f} s. Check the disk.")
+            warn(f"The last save to {self.path} did not finish in {CLOSE_S:.0f} s. Check the disk.")
         else:
             self._saving.release()
             self._running.release()
@@ -145,19 +145,18 @@ class Writer:
             cause = error.strerror if isinstance(error, OSError) else error
             trouble = f"Cannot save the state in {self._folder}: {cause}"
             if trouble != self.trouble:
-                self._warn(f"{trouble}. Monitoring goes on, but a restart would forget it. Check the disk's free "
-                           "space, and that it can be written.")  # fmt: skip
+                warn(f"{trouble}. Monitoring goes on, but a restart may forget it. Is the disk full or read-only?")
             self.trouble = trouble
             return False
         if self.trouble:
-            self._warn(f"The state is being saved again in {self._folder}.")
+            warn(f"The state is being saved again in {self._folder}.")
         self.trouble = None
         return True
 
     def _save(self, batch: Batch) -> None:
         self._claim()
         if self.keep_file and self.path.exists():
-            self._warn(f"Kept the earlier state file as {database.set_aside(self.path)}.")
+            warn(f"Kept the earlier state file as {database.set_aside(self.path)}.")
         self.keep_file = False
         packed = database.pack(batch.saved)
         try:

@@ -1,0 +1,92 @@
+"""`bearing-edge status`"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from bearing_edge.errors import BearingEdgeError
+from bearing_edge.store.options import sensor_options
+
+if TYPE_CHECKING:
+    from bearing_edge.store.outside import Status
+
+LABELS = ("OK", "WARNING", "CRITICAL", "UNKNOWN")
+WORST_FIRST = ("CRITICAL", "WARNING", "UNKNOWN", "OK")
+NOT_CURRENT = {
+    "running": "",
+    "not_running": "the monitor is not running; last saved: ",
+    "stale": "the monitor has saved nothing for two minutes, and may be stuck; last saved: ",
+    "cannot_save": "the monitor cannot save (is the disk full or read-only?); last saved: ",
+}
+
+
+class PluginCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            # click's usual 2 would read as a bearing in danger.
+            error.exit_code = LABELS.index("UNKNOWN")
+            raise
+
+
+@click.command(cls=PluginCommand)
+@sensor_options
+@click.option("--json", "as_json", is_flag=True, help="One JSON object for each sensor.")
+def status(name: str | None, state: Path | None, as_json: bool) -> None:
+    """Show the present state of each sensor, or of NAME.
+
+    \b
+    Exits as a Nagios or Icinga plugin does, for the worst of them:
+      0  learning, healthy or stopped, with no alarm
+      1  warning
+      2  danger
+      3  unknown: a sensor fault, or a monitor that is stopped, stuck or unable to save
+    """
+    from bearing_edge.store.folders import find_sensors
+
+    try:
+        reports = [_report(folder) for folder in find_sensors(state, name)]
+    except (BearingEdgeError, OSError) as error:
+        reports = [_failure(error)]
+    reports.sort(key=lambda report: WORST_FIRST.index(report[0]["status"]))
+    for record, text in reports:
+        click.echo(json.dumps(record) if as_json else f"{record['status']}: {text}")
+    raise SystemExit(LABELS.index(reports[0][0]["status"]))
+
+
+def _failure(error: Exception) -> tuple[dict[str, Any], str]:
+    return {"status": "UNKNOWN", "error": str(error)}, str(error)
+
+
+def _report(folder: Path) -> tuple[dict[str, Any], str]:
+    from bearing_edge.store.outside import read_status
+
+    try:
+        found = read_status(folder)
+    except (BearingEdgeError, OSError) as error:
+        return _failure(error)
+    record = {"status": LABELS[found.code], "machine": found.machine, "monitor": found.monitor}
+    return {**record, "bearing": found.bearing, "folder": str(folder), **found.verdict}, _describe(found)
+
+
+def _describe(found: "Status") -> str:
+    from bearing_edge.outputs.readable import duration
+
+    verdict = found.verdict
+    state, alarm = verdict["state"].replace("_", " "), verdict["alarm"] or "none"
+    lines = [f"{found.machine}: {NOT_CURRENT[found.monitor]}{state}, alarm: {alarm}", verdict["reason"]]
+    if life := verdict["rul_s"]:
+        lines.append(f"Life left: {duration(life['p50'])} ({duration(life['p10'])} to {duration(life['p90'])})")
+    if fault := verdict["fault"]:
+        lines.append(f"Fault: {fault.replace('_', ' ')}")
+    if verdict["rms_g"] and verdict["velocity_mm_s"]:
+        zone = f", ISO zone {verdict['iso_zone']}" if verdict["iso_zone"] else ""
+        lines.append(f"Vibration: {max(verdict['rms_g']):.3g} g, {max(verdict['velocity_mm_s']):.3g} mm/s{zone}")
+    lines.append(f"Bearing {found.bearing}: {duration(verdict['age_s'])} of running time")
+    if verdict["lost_frames"] or verdict["lost_snapshots"]:
+        lines.append(f"Lost: {verdict['lost_frames']} frames, {verdict['lost_snapshots']} snapshots")
+    # Nagios takes whatever follows a bar as performance data.
+    return "\n  ".join(lines).replace("|", "/")

@@ -1,0 +1,92 @@
+"""Read-only Modbus TCP for PLCs. docs/outputs.md has the register map."""
+
+import asyncio
+import logging
+import math
+import struct
+import threading
+
+import numpy as np
+from pymodbus.constants import ExcCodes
+from pymodbus.server import ModbusTcpServer
+from pymodbus.simulator import DataType, SimData, SimDevice
+
+from bearing_edge.outputs.latest import ALARM_LEVELS, Latest
+from bearing_edge.outputs.listening import listen
+from bearing_edge.outputs.options import Address
+from bearing_edge.snapshot import MAX_CHANNELS, Snapshot
+from bearing_edge.store.store import Store
+from bearing_edge.verdict import Verdict
+
+MAP_VERSION = 1
+# No state is 0, so that a PLC's empty buffer cannot pass for a healthy bearing.
+STATES = {"learning": 1, "healthy": 2, "warning": 3, "danger": 4, "stopped": 5, "sensor_fault": 6}
+FAULTS = {None: 0, "outer_race": 1, "inner_race": 2, "ball": 3, "cage": 4}
+ZONES = {None: 0, "A": 1, "B": 2, "C": 3, "D": 4}
+REGISTERS = 56
+READ_HOLDING, READ_INPUT = 3, 4
+ANY_UNIT = 0
+MAX_CONNECTIONS = 16
+# A PLC that loses power leaves its connection open, and would use up the others' places.
+MAX_SILENCE_S = 600
+
+
+def registers(verdict: Verdict, since_s: float, cannot_save: bool) -> list[int]:
+    rms_g, velocity_mm_s, life = verdict["rms_g"] or [], verdict["velocity_mm_s"] or [], verdict["rul_s"]
+    words = [
+        MAP_VERSION,
+        STATES[verdict["state"]],
+        ALARM_LEVELS[verdict["alarm"]],
+        FAULTS[verdict["fault"]],
+        ZONES[verdict["iso_zone"]],
+        verdict["clipped"] | cannot_save << 1,
+        min(int(since_s), 0xFFFF),
+        len(rms_g),
+    ]
+    snapshot = -1 if verdict["snapshot"] is None else verdict["snapshot"]
+    counts = [snapshot, int(verdict["age_s"]), verdict["lost_frames"], verdict["lost_snapshots"]]
+    unused = [math.nan] * (MAX_CHANNELS - len(rms_g))
+    reals = [verdict["indicator"], *((life["p10"], life["p50"], life["p90"]) if life else [None] * 3)]
+    with np.errstate(over="ignore"):
+        floats = np.array([*reals, *rms_g, *unused, *velocity_mm_s, *unused], ">f4")
+    packed = struct.pack(">8H4I", *words, *(count & 0xFFFFFFFF for count in counts)) + floats.tobytes()
+    return list(struct.unpack(f">{REGISTERS}H", packed))
+
+
+class Modbus:
+    def __init__(self, address: Address, store: Store) -> None:
+        self._store = store
+        self._latest = Latest(store.verdict)
+        # pymodbus logs every malformed request, so a port scanner could fill the disk.
+        logging.getLogger("pymodbus").setLevel(logging.CRITICAL)
+        # It also hides why it could not listen, so find that out first.
+        listen(address, "--modbus").close()
+        self._loop = asyncio.new_event_loop()
+        self._server = self._loop.run_until_complete(self._serve(address))
+        self._thread = threading.Thread(target=self._loop.run_forever, name="modbus", daemon=True)
+        self._thread.start()
+
+    def publish(self, verdict: Verdict, snapshot: Snapshot | None) -> None:
+        self._latest.set(verdict)
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.run_until_complete(self._server.shutdown())
+        self._loop.close()
+
+    async def _serve(self, address: Address) -> ModbusTcpServer:
+        block = SimData(0, count=REGISTERS, datatype=DataType.REGISTERS, readonly=True)
+        device = SimDevice(ANY_UNIT, block, action=self._fill)
+        server = ModbusTcpServer(device, address=address, max_connections=MAX_CONNECTIONS, max_silence=MAX_SILENCE_S)
+        await server.serve_forever(background=True)
+        return server
+
+    async def _fill(
+        self, function: int, start: int, address: int, count: int, block: list[int], written: object
+    ) -> ExcCodes | None:
+        """Runs for each request, so that all the registers of one answer come from one verdict."""
+        if function not in (READ_HOLDING, READ_INPUT):
+            return ExcCodes.ILLEGAL_FUNCTION
+        block[:REGISTERS] = registers(*self._latest.get(), cannot_save=self._store.trouble is not None)
+        return None

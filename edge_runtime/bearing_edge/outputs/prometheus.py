@@ -1,0 +1,61 @@
+"""A verdict in Prometheus's text format."""
+
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from bearing_edge.outputs.latest import ALARM_LEVELS
+from bearing_edge.verdict import Fault, State, Verdict
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+_Samples = Iterable[tuple[dict[str, object], object]]
+
+
+def _families(verdict: Verdict, since_s: float, cannot_save: bool) -> Iterator[tuple[str, str, _Samples]]:
+    def one(value: object) -> _Samples:
+        return [({}, value)]
+
+    def by_channel(values: list[float] | None) -> _Samples:
+        return [({"channel": channel}, value) for channel, value in enumerate(values or (), 1)]
+
+    def one_of(label: str, choices: Iterable[str], chosen: str | None) -> _Samples:
+        return [({label: choice}, int(choice == chosen)) for choice in choices]
+
+    life = [({"percentile": name}, seconds) for name, seconds in (verdict["rul_s"] or {}).items()]
+    models: _Samples = [
+        ({"model": model, "field": field}, value)
+        for model, fields in verdict["models"].items()
+        for field, value in fields.items()
+    ]
+    yield "alarm", "0 none, 1 warning, 2 danger: the worst since acknowledged", one(ALARM_LEVELS[verdict["alarm"]])
+    yield "state", "1 for the present state", one_of("state", get_args(State), verdict["state"])
+    yield "fault", "1 for the damaged part", one_of("fault", get_args(Fault), verdict["fault"])
+    yield "iso_zone", "1 for the ISO 20816-3 zone", one_of("zone", "ABCD", verdict["iso_zone"])
+    yield "life_left_seconds", "Running time left, in warning and danger", life
+    yield "age_seconds", "Running time of this bearing", one(verdict["age_s"])
+    yield "indicator_ratio", "Vibration as a multiple of its baseline", one(verdict["indicator"])
+    yield "rms_g", "RMS acceleration", by_channel(verdict["rms_g"])
+    yield "velocity_mm_per_second", "RMS velocity", by_channel(verdict["velocity_mm_s"])
+    yield "clipped", "1 if the signal touched the ADC's rail", one(int(verdict["clipped"]))
+    yield "snapshot", "Number of the latest snapshot of this bearing", one(verdict["snapshot"])
+    yield "lost_frames_total", "Frames lost", one(verdict["lost_frames"])
+    yield "lost_snapshots_total", "Snapshots lost, at least", one(verdict["lost_snapshots"])
+    yield "since_verdict_seconds", "Time since the latest verdict", one(round(since_s, 3))
+    yield "cannot_save", "1 while the disk refuses the state", one(int(cannot_save))
+    yield "model", "What a paper's model adds", models
+
+
+def metrics(name: str, verdict: Verdict, since_s: float, cannot_save: bool) -> str:
+    """A value that the verdict lacks has no sample, so that it cannot be mistaken for zero."""
+    lines = []
+    for metric, meaning, samples in _families(verdict, since_s, cannot_save):
+        kind = "counter" if metric.endswith("_total") else "gauge"
+        lines += [f"# HELP bearing_edge_{metric} {meaning}.", f"# TYPE bearing_edge_{metric} {kind}"]
+        for labels, value in samples:
+            if value is not None:
+                pairs = (
+                    f'{key}="{str(text).translate(_ESCAPES)}"' for key, text in {"machine": name, **labels}.items()
+                )
+                lines.append(f"bearing_edge_{metric}{{{','.join(pairs)}}} {value}")
+    return "\n".join(lines) + "\n"
