@@ -1,0 +1,66 @@
+"""The lines that stand out of averaged spectra, each with the odds against its being noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bearing_edge.diagnosis.envelope import TINY
+from bearing_edge.snapshot import Floats
+
+REACH = 24  # bins on each side whose median is the floor
+FLOOR_BINS = 12  # that median is as steady as a mean of this many independent bins
+SMEAR = 0.01  # slip spreads a bearing's line by about this share of its frequency, each way
+HANN_BINS = 1.5
+MOST_PEAKS = 48
+LEAST_SURPRISE = 2.5
+MAINS_HZ = (50.0, 60.0)
+
+
+class Line(NamedTuple):
+    hz: float
+    error_hz: float
+    height: float
+    """The amplitude of the sine that would hold the line's power."""
+    surprise: float
+    """Noise alone rises this high in a given bin with a probability below exp(-surprise)."""
+
+    def is_multiple(self, of_hz: float, error_hz: float) -> int:
+        """Which multiple of that frequency this line is, or 0."""
+        order = round(self.hz / of_hz)
+        return order if abs(self.hz - order * of_hz) <= self.error_hz + order * error_hz else 0
+
+    def is_mains(self, *multiples: int) -> bool:
+        return any(self.is_multiple(hz, 0.002 * hz) in multiples for hz in MAINS_HZ)
+
+
+def find_lines(power: Floats, bin_hz: float, segments: float) -> list[list[Line]]:
+    """The lines of each row of (rows, bins), by rising frequency."""
+    found: list[list[Line]] = [[] for _ in power]
+    middle = power[:, 2:-1]
+    peaks = np.where((middle > power[:, 1:-2]) & (middle >= power[:, 3:]), middle, 0)
+    if peaks.shape[1] > 4 * MOST_PEAKS:
+        peaks[peaks < np.partition(peaks, -MOST_PEAKS)[:, -MOST_PEAKS, None]] = 0
+    rows, bins = np.nonzero(peaks)
+    bins += 2
+    offsets = np.arange(-REACH, REACH + 1)
+    last = power.shape[1] - 1
+    around = power[rows[:, None], np.abs(last - np.abs(last - np.abs(bins[:, None] + offsets))) % (last + 1)]
+    median = np.sort(around)[:, REACH]
+    floor = median / (1 - 1 / (9 * segments)) ** 3 + TINY  # Wilson and Hilferty's median of a gamma variable
+    ratio = np.maximum(around[:, REACH] / floor, 1)
+    # Chernoff's bound on the F distribution: the floor is itself an estimate.
+    surprise = segments * ((FLOOR_BINS + 1) * np.log((FLOOR_BINS + ratio) / (FLOOR_BINS + 1)) - np.log(ratio))
+
+    keep = surprise >= LEAST_SURPRISE
+    rows, bins, around, floor, ratio, surprise = (each[keep] for each in (rows, bins, around, floor, ratio, surprise))
+    inside = np.abs(offsets) <= np.maximum(1, np.rint(SMEAR * bins))[:, None]
+    excess = (around - floor[:, None]) * inside
+    height = np.sqrt(excess.sum(axis=1).clip(0) / HANN_BINS)
+    weights = excess.clip(0)
+    hz = (bins + weights @ offsets / weights.sum(axis=1)) * bin_hz
+    error_hz = bin_hz * (0.02 + 0.6 / np.sqrt(segments * (ratio - 1)))
+    highest = excess.argmax(axis=1) == REACH
+    columns = (each[highest].tolist() for each in (rows, hz, error_hz, height, surprise))
+    for row, *values in zip(*columns, strict=True):
+        found[row].append(Line(*values))
+    return found
