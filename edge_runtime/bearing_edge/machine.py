@@ -1,5 +1,6 @@
 """What a machine file tells the monitor, beyond what the signal can."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -11,6 +12,16 @@ class FaultOrders:
     bpfi: float
     bsf: float
     ftf: float
+
+
+def fault_orders(
+    balls: int, ball_diameter_mm: float, pitch_diameter_mm: float, contact_angle_deg: float = 0.0
+) -> FaultOrders:
+    """The orders of a bearing whose inner ring turns, if nothing slips."""
+    ratio = ball_diameter_mm / pitch_diameter_mm * math.cos(math.radians(contact_angle_deg))
+    ftf = (1 - ratio) / 2
+    bsf = pitch_diameter_mm / (2 * ball_diameter_mm) * (1 - ratio**2)
+    return FaultOrders(bpfo=balls * ftf, bpfi=balls * (1 - ftf), bsf=bsf, ftf=ftf)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,168 @@
+"""Reads a machine file. A value that could be misread is refused, since a wrong speed or order hides every fault."""
+
+import math
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from bearing_edge.errors import BearingEdgeError
+from bearing_edge.machine import FaultOrders, Machine, fault_orders
+from bearing_edge.signal.iso_zone import BOUNDARIES_MM_S
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+MAX_CHARACTERS = 1 << 16
+KEYS = ("name", "rpm", "lead_time_h", "iso_class", "bearing")
+ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
+GEOMETRY = ("balls", "ball_diameter_mm", "pitch_diameter_mm", "contact_angle_deg")
+RANGES = {
+    "rpm": (6, 200_000),
+    "lead_time_h": (0, 100_000),
+    "bpfo": (1, 100),
+    "bpfi": (1, 100),
+    "bsf": (0.5, 50),
+    "ftf": (0.2, 0.8),
+    "balls": (3, 200),
+    "ball_diameter_mm": (0.1, 500),
+    "pitch_diameter_mm": (1, 20_000),
+    "contact_angle_deg": (0, 90),
+}
+# As the public test rigs document them. Another maker's bearing of the same size may differ.
+KNOWN_BEARINGS = {
+    "6203": fault_orders(balls=8, ball_diameter_mm=6.75, pitch_diameter_mm=28.5),
+    "6205": fault_orders(balls=9, ball_diameter_mm=7.94, pitch_diameter_mm=39.04),
+    "ER16K": fault_orders(balls=9, ball_diameter_mm=7.94, pitch_diameter_mm=38.52),
+    "UER204": fault_orders(balls=8, ball_diameter_mm=7.92, pitch_diameter_mm=34.55),
+    "ZA-2115": fault_orders(balls=16, ball_diameter_mm=8.4, pitch_diameter_mm=71.5, contact_angle_deg=15.17),
+}
+
+
+class SettingError(BearingEdgeError):
+    """A wrong setting, and the key at which to point."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def read_machine(path: str | Path) -> Machine:
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise BearingEdgeError(f"Cannot read the machine file {path}: {error.strerror}. Check --machine.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BearingEdgeError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
+    if len(text) > MAX_CHARACTERS:
+        raise BearingEdgeError(f"{path} is over {MAX_CHARACTERS >> 10} kB, so it is no machine file. Check --machine.")
+    try:
+        return machine_from(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise BearingEdgeError(
+            f'{path} is not valid TOML: {error}. Write each setting once, as name = "pump-3" or rpm = 1797.5: '
+            "text in straight quotes, numbers with a decimal point and no unit."
+        ) from error
+    except SettingError as error:
+        setting = re.compile(rf"(?:^|[{{,.\[])\s*[\"']?{re.escape(error.key)}[\"']?\s*[=\]]", re.I)
+        lines = (f", line {number}" for number, line in enumerate(text.split("\n"), 1) if setting.search(line))
+        raise BearingEdgeError(f"{path}{next(lines, '')}: {error}") from error
+
+
+def machine_from(settings: Mapping[str, Any]) -> Machine:
+    settings = _known(settings, KEYS)
+    name, iso_class = settings.get("name"), settings.get("iso_class")
+    if name is not None and not (isinstance(name, str) and 0 < len(name.strip()) <= 100 and name.strip().isprintable()):
+        raise SettingError("name", 'name must be one line of up to 100 characters, in quotes: name = "pump-3".')
+    if iso_class is not None and (iso_class := str(iso_class).strip().lower()) not in BOUNDARIES_MM_S:
+        raise SettingError("iso_class", f"iso_class must be one of {', '.join(BOUNDARIES_MM_S)}.")
+    bearing = bearing_from(settings["bearing"]) if "bearing" in settings else None
+    return Machine(
+        name and name.strip(), _number(settings, "rpm"), _number(settings, "lead_time_h"), iso_class, bearing
+    )
+
+
+def bearing_from(settings: Any) -> FaultOrders:
+    """From a designation, or a table of either the orders or the geometry."""
+    if isinstance(settings, str | int):
+        settings = {"type": settings}
+    if not isinstance(settings, Mapping):
+        raise SettingError("bearing", "A machine file describes one bearing, under a [bearing] line.")
+    settings = _known(settings, ("type", *ORDERS, *GEOMETRY))
+    numbers = {key: value for key in (*ORDERS, *GEOMETRY) if (value := _number(settings, key)) is not None}
+    if "type" in settings and not numbers:
+        return _designated(str(settings["type"]))
+    has_orders = any(key in numbers for key in ORDERS)
+    if missing := [key for key in (ORDERS if has_orders else GEOMETRY[:3]) if key not in numbers]:
+        raise SettingError(
+            "bearing",
+            f"The bearing lacks {', '.join(missing)}. Give {', '.join(ORDERS)} in shaft orders, "
+            f"or {', '.join(GEOMETRY[:3])} and optionally {GEOMETRY[3]}.",
+        )
+    if not has_orders:
+        return _from_geometry(numbers)
+    orders = FaultOrders(*(numbers[key] for key in ORDERS))
+    if orders.bpfo > orders.bpfi:
+        raise SettingError("bpfo", "bpfo is above bpfi, which no bearing has. Are they swapped?")
+    if all(key in numbers for key in GEOMETRY[:3]) and abs(_from_geometry(numbers).bpfo / orders.bpfo - 1) > 0.02:
+        raise SettingError("bpfo", "The bearing's orders and its geometry disagree. Keep the one that is right.")
+    return orders
+
+
+def _designated(designation: str) -> FaultOrders:
+    # Seals, shields and clearance (6205-2RS/C3) change no frequency.
+    plain = re.sub(r"^SKF\s*|[-/ ]*(2?RS[A-Z1]*|2?Z+|C[2-5]|JEM)\b", "", designation.strip().upper()).replace("-", "")
+    for known, orders in KNOWN_BEARINGS.items():
+        if plain == known.replace("-", ""):
+            return orders
+    raise SettingError(
+        "type",
+        f"The bearing {designation!r} is not one of {', '.join(KNOWN_BEARINGS)}. From its maker's data, "
+        f"give {', '.join(ORDERS)} in shaft orders, or {', '.join(GEOMETRY[:3])}.",
+    )
+
+
+def _from_geometry(numbers: Mapping[str, float]) -> FaultOrders:
+    balls, ball_mm, pitch_mm = (numbers[key] for key in GEOMETRY[:3])
+    if not balls.is_integer():
+        raise SettingError("balls", f"balls must be a whole number, not {balls:g}.")
+    if ball_mm >= pitch_mm or balls * ball_mm > 1.02 * math.pi * pitch_mm:
+        raise SettingError(
+            "ball_diameter_mm",
+            f"{balls:g} balls of {ball_mm:g} mm do not fit on a pitch diameter of {pitch_mm:g} mm. "
+            "Check both diameters, and count one row only.",
+        )
+    return fault_orders(int(balls), ball_mm, pitch_mm, numbers.get("contact_angle_deg", 0.0))
+
+
+def _known(settings: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    known: dict[str, Any] = {}
+    for written, value in settings.items():
+        key = re.sub(r"[- ]", "_", written.strip().lower())
+        if key in known:
+            raise SettingError(written, f"{key} is given twice. Keep one.")
+        if key not in keys:
+            moved = "Put it above the [bearing] line." if key in KEYS else "Put it below a [bearing] line."
+            fix = moved if key in (*KEYS, *RANGES) else f"The settings here are {', '.join(keys)}."
+            raise SettingError(written, f"{written!r} is not a setting in this place. {fix}")
+        known[key] = value
+    return known
+
+
+def _number(settings: Mapping[str, Any], key: str) -> float | None:
+    if (value := settings.get(key)) is None:
+        return None
+    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?", value.strip(), re.A):
+        value = float(value)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise SettingError(key, f"{key} must be a plain number, with a decimal point and no unit, not {value!r}.")
+    low, high = RANGES[key]
+    if not low <= value <= high:
+        hint = " Give it in shaft orders: divide hertz by rpm / 60." if key in ORDERS else ""
+        raise SettingError(key, f"{key} must be from {low} to {high}, not {value}.{hint}")
+    return float(value)

@@ -1,0 +1,1 @@
+"""The public data sets, recognised by the layout that their publishers ship."""

@@ -1,0 +1,54 @@
+""".brg files: the wire frames that `record` saves, read by the decoder that `run` uses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bearing_data.columns import pick
+from bearing_data.options import ReadOptions
+from bearing_data.source import Recording, ignored
+from bearing_edge.errors import BearingEdgeError
+from bearing_edge.link.assembly import INTERVAL_S, WINDOW_S
+from bearing_edge.link.framed import FrameDecoder
+from bearing_edge.snapshot import Snapshot
+
+CHUNK_BYTES = 1 << 20
+
+
+@dataclass(slots=True)
+class Received(Snapshot):
+    """A snapshot, with what was lost since the one before it."""
+
+    lost_frames: int = 0
+    lost_snapshots: int = 0
+
+
+def _decoded(path: Path, decoder: FrameDecoder) -> Iterator[Snapshot]:
+    with path.open("rb") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            yield from decoder.feed(chunk)
+            if not decoder.frames and file.tell() >= CHUNK_BYTES:
+                break
+    yield from decoder.flush()
+
+
+def _snapshots(path: Path, options: ReadOptions) -> Iterator[Snapshot]:
+    decoder = FrameDecoder(options.window_s or WINDOW_S, options.interval_s or INTERVAL_S)
+    counted = None
+    for snapshot in _decoded(path, decoder):
+        frames, snapshots = counted or (0, 0)
+        counted = decoder.lost_frames, decoder.lost_snapshots
+        samples_g = snapshot.samples_g[pick(path, [""] * len(snapshot.samples_g), options.channels)]
+        described = snapshot.rate_hz, snapshot.time_s, snapshot.rpm, snapshot.clipped, snapshot.boot
+        yield Received(samples_g, *described, counted[0] - frames, counted[1] - snapshots)
+    if counted is None:
+        fix = decoder.trouble or "Make it again with `bearing-edge record`."
+        raise BearingEdgeError(f"{path} holds no whole snapshot ({decoder.frames} valid frames). {fix}")
+
+
+def frames_recording(path: Path, options: ReadOptions) -> Recording:
+    notes = (
+        "rate and scale from the sensor's frames",
+        *ignored(options, "--rate", "--units", "--sensitivity", "--scale"),
+    )
+    return Recording(path.stem, (path,), options, lambda: _snapshots(path, options), notes=notes)

@@ -1,0 +1,168 @@
+"""CSV, TSV and other delimited text, read a block at a time."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bearing_data.formats.cells import Spelling, clock_s, is_blank
+from bearing_data.formats.layout import Layout, find_layout
+from bearing_data.formats.table import HEAD_ROWS, Table
+from bearing_edge.errors import BearingEdgeError
+
+BLOCK_CHARACTERS = 1 << 21
+LONGEST_LINE = 1 << 14
+STATED_RATE = re.compile(
+    r"(?:sampl(?:e|ing)[ _]?(?:rate|freq(?:uency)?)|\bfs|\bodr|abtastrate)[ _]*[(\[]?(k?hz|k?s/s)?[)\]]?"
+    r"[\s:=,;\"]+(\d+(?:[.,]\d+)?(?:e\+?\d+)?)(?![ .,']?\d)[ \t,;\"]*(k?hz|k?s/s|k?sps|samples/s|$)",
+    re.I | re.M,
+)
+
+
+def open_text(path: Path, decimal: str | None = None) -> Table:
+    with _open(path) as file:
+        lines = [line.rstrip("\n") for line in islice(iter(lambda: _line(path, file), ""), HEAD_ROWS)]
+    if any("\0" in line for line in lines[:8]):
+        raise BearingEdgeError(f"{path}, line 1: this is not UTF-8 text (it may be UTF-16). Save it as CSV UTF-8.")
+    layout = find_layout(path, [line.replace("\0", "\ufffd") for line in lines], decimal)
+    reader = _Reader(path, layout)
+    return Table(
+        path,
+        layout.names,
+        reader.lenient(lines[layout.skip :]),
+        reader.blocks,
+        rate_hz=_stated_rate_hz(layout.titles),
+        titles=layout.titles,
+        clocks=layout.clocks,
+        text=frozenset(range(layout.width)) - layout.numeric - layout.clocks,
+        place=reader.place,
+    )
+
+
+def _open(path: Path) -> TextIO:
+    return path.open(encoding="utf-8-sig", errors="replace")
+
+
+def _line(path: Path, file: TextIO) -> str:
+    if len(line := file.readline(LONGEST_LINE)) == LONGEST_LINE:
+        raise BearingEdgeError(f"{path} has a line of over {LONGEST_LINE} characters. Save it with one sample a line.")
+    return line
+
+
+def _stated_rate_hz(titles: str) -> float | None:
+    if not (match := STATED_RATE.search(titles)):
+        return None
+    kilo = "k" in f"{match[1] or ''}{match[3]}".lower()
+    if not kilo and re.fullmatch(r"\d{1,3}[.,]\d{3}", match[2]):
+        return None  # 25.600 Hz reads either way.
+    return float(match[2].replace(",", ".")) * (1000 if kilo else 1) or None
+
+
+class _Reader:
+    def __init__(self, path: Path, layout: Layout) -> None:
+        self.path, self.layout = path, layout
+        self.spelling: Spelling = layout.spelling
+
+    def _is_skipped(self, line: str) -> bool:
+        return is_blank(line) or line in self.layout.headers
+
+    def _cell(self, row: list[str], column: int) -> float | None:
+        if column >= len(row):
+            return None
+        return clock_s(row[column]) if column in self.layout.clocks else self.spelling.number(row[column])
+
+    def lenient(self, lines: list[str]) -> NDArray[np.float64]:
+        """Every column, with NaN for a cell that is no number."""
+        columns = range(self.layout.width)
+        if (table := self._at_once(lines, columns)) is not None:
+            return table
+        rows = [self.spelling.split(line) for line in lines if not self._is_skipped(line)]
+        return np.array([[self._cell(row, column) for column in columns] for row in rows], np.float64)
+
+    def place(self, row: int) -> str:
+        with _open(self.path) as file:
+            lines = islice(enumerate(file, 1), self.layout.skip, None)
+            numbers = (number for number, line in lines if not self._is_skipped(line.rstrip("\n")))
+            return f"line {next(islice(numbers, row, None), '?')}"
+
+    def blocks(self, columns: Sequence[int]) -> Iterator[NDArray[np.float64]]:
+        with _open(self.path) as file:
+            for _ in range(self.layout.skip):
+                file.readline()
+            number, footer = self.layout.skip + 1, None
+            while text := file.read(BLOCK_CHARACTERS) + _line(self.path, file):
+                lines = text.split("\n")
+                block = None if footer else self._at_once(lines, columns)
+                if block is None:
+                    block, footer = self._line_by_line(lines, number, columns, footer)
+                number += len(lines) - 1
+                if len(block):
+                    yield block
+
+    def _at_once(self, lines: list[str], columns: Sequence[int]) -> NDArray[np.float64] | None:
+        """numpy's parser; None if any line is irregular. Giving every column a type makes it check each row's width."""
+        if all(map(is_blank, lines)):
+            return None
+        if self.spelling.decimal == ",":
+            if self.spelling.separator == ",":
+                return None
+            lines = "\n".join(lines).replace(".", "?").replace(",", ".").split("\n")
+        kinds = dict.fromkeys(range(self.layout.width), "U1")
+        kinds |= {column: "U48" if column in self.layout.clocks else "f8" for column in columns}
+        with suppress(ValueError):
+            fields = [(str(column), kind) for column, kind in kinds.items()]
+            rows = np.loadtxt(lines, fields, comments=None, delimiter=self.spelling.separator, quotechar='"', ndmin=1)
+            # A stray quote swallows the lines after it.
+            if len(rows) == len(lines) - lines.count("") and not any(map(self._is_skipped, self._comments(lines))):
+                return np.stack([self._values(rows[str(column)]) for column in columns], axis=1)
+        return None
+
+    @staticmethod
+    def _comments(lines: list[str]) -> list[str]:
+        return [line for line in lines if "#" in line] if "#" in "".join(lines) else []
+
+    @staticmethod
+    def _values(column: NDArray[Any]) -> NDArray[np.float64]:
+        if column.dtype.kind == "f":
+            return column
+        if None in (seconds := list(map(clock_s, column.tolist()))):
+            raise ValueError("not a time")
+        return np.array(seconds)
+
+    def _line_by_line(
+        self, lines: list[str], first: int, columns: Sequence[int], footer: BearingEdgeError | None
+    ) -> tuple[NDArray[np.float64], BearingEdgeError | None]:
+        """Lines at the very end may be a summary, or cut short by a power loss. Anywhere else they are an error."""
+        rows = []
+        narrowest = max(self.layout.numeric) + 1
+        leading = min(self.layout.numeric | self.layout.clocks)
+        for number, line in enumerate(lines, first):
+            if self._is_skipped(line):
+                continue
+            row = self.spelling.split(line.replace("\0", "\ufffd")[:LONGEST_LINE])
+            values = [self._cell(row, column) for column in columns]
+            is_labelled = self._cell(row, leading) is None
+            if len(row) < narrowest or any(row[self.layout.width :]):
+                problem = f"it has {len(row)} columns, not {self.layout.width}: {line[:80]!r}"
+            elif None in values or (is_labelled and row[leading][:1].isalpha()):
+                column = columns[values.index(None)] if None in values else leading
+                problem = f"column {column + 1} " + (
+                    f"holds {row[column][:40]!r}, not a number" if row[column] else "is empty"
+                )
+            elif footer:
+                raise footer
+            else:
+                rows.append(values)
+                continue
+            error = BearingEdgeError(
+                f"{self.path}, line {number}: {problem}. Correct that line, or cut the file there."
+            )
+            if not is_labelled and number < first + len(lines) - 1:
+                raise footer or error
+            footer = footer or error
+        return np.array(rows, np.float64), footer

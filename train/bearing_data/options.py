@@ -1,0 +1,51 @@
+"""What the user can say about a recording that its files do not."""
+
+import math
+from dataclasses import dataclass
+
+from bearing_edge.errors import BearingEdgeError
+
+STANDARD_GRAVITY_M_S2 = 9.80665
+G_PER_UNIT = {"g": 1.0, "mg": 1e-3, "m/s2": 1 / STANDARD_GRAVITY_M_S2, "mm/s2": 1e-3 / STANDARD_GRAVITY_M_S2}
+MILLIVOLTS_PER_UNIT = {"V": 1000.0, "mV": 1.0}
+UNITS = (*G_PER_UNIT, *MILLIVOLTS_PER_UNIT)
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    rate_hz: float | None = None
+    channels: tuple[int | str, ...] = ()
+    """Names, or numbers from 1 that count vibration channels only. Empty means all of them."""
+    units: str | None = None
+    sensitivity_mv_g: float | None = None
+    g_per_unit: float | None = None
+    """g for each count in the file, or at full scale of a WAV or FLAC file."""
+    decimal: str | None = None
+    """The decimal mark, for text that reads either way."""
+    window_s: float | None = None
+    interval_s: float | None = None
+
+    def given(self) -> dict[str, float | str]:
+        """The amounts and units that are set, by their options' names."""
+        values = {
+            "--rate": self.rate_hz,
+            "--units": self.units,
+            "--sensitivity": self.sensitivity_mv_g,
+            "--scale": self.g_per_unit,
+            "--window": self.window_s,
+            "--interval": self.interval_s,
+        }
+        return {option: value for option, value in values.items() if value is not None}
+
+    def __post_init__(self) -> None:
+        for option, amount in self.given().items():
+            if not isinstance(amount, str) and not 0 < amount < math.inf:
+                raise BearingEdgeError(f"{option} must be a number above zero, not {amount:g}.")
+        if self.units not in (None, *UNITS):
+            raise BearingEdgeError(f"--units must be one of {', '.join(UNITS)}, not {self.units!r}.")
+        if self.g_per_unit and (self.units or self.sensitivity_mv_g):
+            raise BearingEdgeError("--scale already converts to g. Leave out --units and --sensitivity.")
+        if self.sensitivity_mv_g and self.units in G_PER_UNIT:
+            raise BearingEdgeError(f"--sensitivity converts a voltage, but --units is {self.units}. Give one of them.")
+        if len(set(self.channels)) < len(self.channels):
+            raise BearingEdgeError("--channels lists a channel twice. Give each once, such as --channels 1,2.")
