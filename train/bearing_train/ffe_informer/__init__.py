@@ -1,0 +1,1 @@
+"""`ffe-informer`: the share of life left, from two fused raw channels."""

@@ -1,0 +1,43 @@
+"""The forecaster: an Informer over patches of the waveform, beside a linear path."""
+
+import torch
+from torch import Tensor, nn
+
+from bearing_train.informer.settings import Sized
+from bearing_train.transformer.rivals import sequence_network
+
+
+class Forecaster(nn.Module):
+    """(batch, channels, context) to (batch, channels, horizon), both in g."""
+
+    scale_g: Tensor
+
+    def __init__(self, design: Sized) -> None:
+        super().__init__()
+        self.design = design
+        channels, patch = design.channels, design.patch
+        self.register_buffer("scale_g", torch.ones(()))
+        self.sequence = sequence_network(
+            design.network, design.attended // patch, patch * channels, design.horizon // patch, patch * channels
+        )
+        self.linear = None
+        if design.linear_rank:
+            inner = channels * patch + min(design.linear_rank, channels * (design.horizon - patch))
+            self.linear = nn.Sequential(
+                nn.Linear(channels * design.context, inner, bias=False),
+                nn.Linear(inner, channels * design.horizon, bias=False),
+            ).requires_grad_(False)
+            # Training then starts from the linear forecast, and attention learns only what that leaves.
+            nn.init.zeros_(self.sequence.head.weight)
+            nn.init.zeros_(self.sequence.head.bias)
+
+    def forward(self, context_g: Tensor) -> Tensor:
+        channels = self.design.channels
+        # Gravity and the sensor's offset are no part of the vibration.
+        level_g = context_g.mean(-1, keepdim=True)
+        series = ((context_g - level_g) / self.scale_g).transpose(1, 2)
+        tokens = series[:, -self.design.attended :].unflatten(1, (-1, self.design.patch)).flatten(2)
+        forecast = self.sequence(tokens).flatten(1)
+        if self.linear is not None:
+            forecast = forecast + self.linear(series.flatten(1))
+        return forecast.unflatten(1, (-1, channels)).transpose(1, 2) * self.scale_g + level_g
