@@ -11,15 +11,20 @@ from bearing_data.options import G_PER_UNIT, MILLIVOLTS_PER_UNIT, ReadOptions
 from bearing_edge.errors import BearingEdgeError
 from bearing_edge.snapshot import MAX_CHANNELS
 
-TIME_WORDS = set("time timestamp t ts zeit temps tiempo tempo elapsed seconds sec secs millis micros datetime".split())
-INDEX_WORDS = set("index idx sample samples n no nr num number row count counter id unnamed seq line".split())
-SPEED_WORDS = {"rpm", "tpm"}
-OTHER_WORDS = set(
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TIME_WORDS = _vocabulary("time timestamp t ts zeit temps tiempo tempo elapsed seconds sec secs millis micros datetime")
+INDEX_WORDS = _vocabulary("index idx sample samples n no nr num number row count counter id unnamed seq line")
+SPEED_WORDS = _vocabulary("rpm tpm")
+OTHER_WORDS = _vocabulary(
     "temp temperature temperatur degc current voltage battery torque load force pressure humidity tach tacho "
     "tachometer speed drehzahl encoder keyphasor trigger gyro gyr gyroscope mag label class fault status flag "
-    "flags date year month day hour minute second absolute magnitude rms".split()
+    "flags date year month day hour minute second absolute magnitude rms"
 )
-VIBRATION_WORDS = set("acc accel acceleration accelerometer vib vibration ax ay az".split())
+VIBRATION_WORDS = _vocabulary("acc accel acceleration accelerometer vib vibration ax ay az")
 # U+FFFD stands where a file that is not UTF-8 had a ² or a µ.
 SQUARED = r"(?:\^?2|²|\ufffd|[/_]s)"
 UNIT_SPELLINGS = {

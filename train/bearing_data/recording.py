@@ -42,6 +42,9 @@ def find_recordings(paths: Iterable[str | Path], options: ReadOptions = DEFAULTS
             raise BearingEdgeError(f"{path} does not exist. Give a recording's file or folder.")
         if path.is_dir():
             recordings = [one for folder, files in _folders(path) for one in _in_folder(folder, files, options)]
+            # PHM2012 ships eleven of its bearings twice: whole, and cut short for the challenge.
+            whole = {(one.dataset, one.name) for one in recordings if one.failed}
+            recordings = [one for one in recordings if one.failed or (one.dataset, one.name) not in whole]
         elif path.is_file():
             recordings = _recordings(path.name if ims.FILE_NAME.fullmatch(path.name) else path.stem, [path], options)
         else:
@@ -64,10 +67,7 @@ def _folders(root: Path) -> list[tuple[Path, list[Path]]]:
             entries = [entry for entry in listing if not NOT_A_RECORDING.match(entry.name)]
         files = sorted((folder / entry.name for entry in entries if entry.is_file()), key=natural_order)
         folders[folder.resolve()] = folder, files
-        inner = {entry.name for entry in entries if entry.is_dir()}
-        if "Full_Test_Set" in inner:
-            inner.discard("Test_set")  # PHM2012's shortened copies of the same bearings.
-        for child in sorted((folder / name for name in inner), key=natural_order):
+        for child in sorted((folder / entry.name for entry in entries if entry.is_dir()), key=natural_order):
             if depth < MAX_DEPTH and child.resolve() not in folders:
                 visit(child, depth + 1)
 

@@ -65,5 +65,5 @@ class TextRig:
 
     def _foreign(self, file: Path, problem: str) -> BearingEdgeError:
         return BearingEdgeError(
-            f"{file} is named like a file of {self.dataset}, but {problem}. Copy it again, or move it out of the folder."
+            f"{file} is named like a file of {self.dataset}, but {problem}. Copy it again, or move it away."
         )
