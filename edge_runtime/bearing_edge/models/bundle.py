@@ -9,7 +9,15 @@ import numpy as np
 
 from bearing_edge.errors import BearingEdgeError
 from bearing_edge.models.engines import GPU_PROVIDERS, Infer, choose_backend, file_format, start_engine
-from bearing_edge.models.manifest import LIFE_MODELS, MANIFEST, VECTORS, read_files, read_manifest, refusal
+from bearing_edge.models.manifest import (
+    LIFE_MODELS,
+    MANIFEST,
+    NETWORK_FILES,
+    VECTORS,
+    read_files,
+    read_manifest,
+    refusal,
+)
 from bearing_edge.snapshot import Floats, Snapshot
 
 SHIPPED = Path(__file__).parents[1] / "bundles" / "general"
@@ -39,12 +47,12 @@ class Bundle:
             # The GPU providers have no kernels for dynamic int8.
             precision = precision or ("float" if self.backend in GPU_PROVIDERS else manifest["prefer"][suffix])
             self.file = f"{precision}.{suffix}"
-            if self.file not in manifest["files"]:
+            if self.file not in NETWORK_FILES or self.file not in manifest["files"]:
                 raise refusal(self.folder, f"it holds no {precision} network for --backend {self.backend}")
             tolerance = float(manifest["files"][self.file]["tolerance"])
             network, vectors = read_files(self.folder, manifest, (self.file, VECTORS))
             cases = self._split(vectors)
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise refusal(self.folder, f"a field of {MANIFEST} is missing or wrong ({error})") from error
         self._start(network, cases, tolerance)
 

@@ -1,7 +1,7 @@
 """Choose which layers go to int8, from the calibration inputs alone."""
 
 from collections.abc import Callable, Collection
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -17,6 +17,8 @@ Score = Callable[[Floats], float]
 MAX_DRIFT = 0.02
 MAX_SCORE_CHANGE = 0.005
 """A quarter of what the final check allows, since that check meets other inputs."""
+MIN_WEIGHTS = 4096
+"""In a smaller layer, scaling the inputs costs more time than int8 saves."""
 
 
 def drift(outputs: Floats, expected: Floats) -> float:
@@ -26,28 +28,37 @@ def drift(outputs: Floats, expected: Floats) -> float:
     return float(np.sqrt(error / max(spread, 1e-24)))
 
 
+def worth_quantizing(graph: Graph) -> list[str]:
+    """The large layers, or every layer of a network that has none."""
+    return [name for name, weights in graph.layers.items() if weights >= MIN_WEIGHTS] or list(graph.layers)
+
+
 def choose_layers(graph: Graph, calibration: Floats, score: Score | None, max_drift: float = MAX_DRIFT) -> list[str]:
-    """As many weights as the limits allow, least sensitive first; and that first layer in any case."""
+    """As many weights as the limits allow, least sensitive first. Failing that, the one layer that drifts least."""
     expected = run_each(start_engine(graph.suffix, graph.content), calibration)
 
     def outputs(layers: Collection[str]) -> Floats:
         return run_each(start_engine(graph.suffix, graph.quantized(layers)), calibration)
+
+    @cache
+    def drift_alone(name: str) -> float:
+        return drift(outputs([name]), expected)
 
     def harmless(found: Floats) -> bool:
         # A better score is as much luck as a worse one, and would not carry over to other inputs.
         steady = score is None or abs(score(found) - score(expected)) <= MAX_SCORE_CHANGE * abs(score(expected))
         return steady and drift(found, expected) <= max_drift
 
-    if harmless(outputs(graph.layers)):
-        return list(graph.layers)
-    alone = {name: drift(outputs([name]), expected) for name in graph.layers}
+    candidates = worth_quantizing(graph)
+    if harmless(outputs(candidates)):
+        return candidates
     # Rounding errors add as squares, so this is the price of each weight.
-    ranked = sorted(alone, key=lambda name: alone[name] ** 2 / graph.layers[name])
+    ranked = sorted(candidates, key=lambda name: drift_alone(name) ** 2 / graph.layers[name])
     chosen: list[str] = []
     for name in ranked:
-        if alone[name] <= max_drift and harmless(outputs([*chosen, name])):
+        if drift_alone(name) <= max_drift and harmless(outputs([*chosen, name])):
             chosen.append(name)
-    return chosen or [min(alone, key=alone.__getitem__)]
+    return chosen or [min(graph.layers, key=drift_alone)]
 
 
 def int8_onnx(network: torch.nn.Module, calibration: Floats, score: Score | None = None) -> Callable[[Floats], Floats]:
