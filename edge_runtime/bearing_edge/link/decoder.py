@@ -10,7 +10,8 @@ from bearing_edge.snapshot import Snapshot
 class Decoder(ABC):
     """However the bytes are chunked, the same snapshots come out, with the same losses counted before each."""
 
-    advice = ""
+    units = "samples"
+    advice = "Check --baud and --format."
     """What to try when bytes arrive and none can be read."""
 
     def __init__(self) -> None:

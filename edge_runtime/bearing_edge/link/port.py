@@ -122,7 +122,8 @@ def _permission_fix(name: str) -> str:
     join = f"sudo usermod -aG {group.gr_name} {user}"
     member = status.st_gid in (os.getgid(), *os.getgroups())
     if status.st_mode & 0o060 != 0o060 or status.st_gid == 0 or member:
-        return f"{owner}, with mode {stat.filemode(status.st_mode)}. Give it a udev rule that lets one of your groups read and write it."
+        mode = stat.filemode(status.st_mode)
+        return f"{owner}, with mode {mode}. Give it a udev rule that lets one of your groups read and write it."
     if user in group.gr_mem:
         return f"{owner}, which you joined after this login began. Log out and in again."
     return f"{owner}. Run `{join}`, then log out and in again."

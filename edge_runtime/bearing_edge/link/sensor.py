@@ -1,0 +1,133 @@
+"""A live sensor: its port, its decoder, and the way back to it after it has been unplugged."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bearing_edge.errors import BearingEdgeError
+from bearing_edge.link.adapters import Identity
+from bearing_edge.link.assembly import Layout
+from bearing_edge.link.decoder import Decoder
+from bearing_edge.link.framed import FrameDecoder
+from bearing_edge.link.options import SensorOptions
+from bearing_edge.link.pcm import PcmDecoder
+from bearing_edge.link.port import is_pty, open_port, open_when_free
+from bearing_edge.link.reader import HangUpError, Reader
+from bearing_edge.link.silence import Silence
+from bearing_edge.link.text import TextDecoder
+from bearing_edge.link.wire import FLOAT32, SAMPLE_TYPES
+from bearing_edge.snapshot import Snapshot
+from bearing_edge.warn import warn
+
+_WAIT_S = 0.25
+"""The longest wait for bytes, and so the longest that a signal or a request goes unnoticed."""
+_LAST_READS_S = 2.0
+
+
+def make_decoder(options: SensorOptions) -> Decoder:
+    cutting = options.window_s, options.interval_s
+    if options.format == "frames":
+        if options.rate_hz or options.g_per_count or options.channels or options.sample_type:
+            raise BearingEdgeError(
+                "Frames carry their own rate, scale, channels and sample type. "
+                "Leave those options out, or add --format text or --format pcm."
+            )
+        return FrameDecoder(*cutting)
+    if options.rate_hz is None:
+        raise BearingEdgeError(f"--format {options.format} carries no sample rate. Give it with --rate HZ.")
+    if options.format == "text":
+        return TextDecoder(options.rate_hz, options.g_per_count or 1.0, *cutting)
+    sample_type = SAMPLE_TYPES[options.sample_type or "int16"]
+    if options.g_per_count is None and sample_type != FLOAT32:
+        raise BearingEdgeError("Integer PCM carries no unit. Give the g per count with --scale.")
+    return PcmDecoder(Layout(sample_type, options.channels or 1, options.rate_hz, options.g_per_count or 1.0), *cutting)
+
+
+class Sensor:
+    def __init__(self, options: SensorOptions, stopping: Callable[[], bool]) -> None:
+        self.decoder = make_decoder(options)
+        self.bytes = 0
+        self._options, self._stopping = options, stopping
+        name = options.sensor
+        self._reader: Reader | None = Reader(open_when_free(name, options.baud, warn, stopping))
+        self.identity = Identity(name)
+        # The number of a closed pty goes to the next program that wants one, such as somebody's terminal.
+        self._can_return = not is_pty(name) or Path(name).is_symlink()
+        self._silence = Silence(
+            name, self.decoder, options.timeout_s, max(options.interval_s, options.window_s), time.monotonic()
+        )
+        self._reported = ""
+        self._early = self._join(self._reader)
+
+    def events(self) -> Iterator[Snapshot | str | None]:
+        """Snapshots, reasons why there are none, and None after each read, until it is time to stop."""
+        options, decoder, silence = self._options, self.decoder, self._silence
+        form = f"{options.format} at {options.baud} baud"
+        warn(f"bearing-edge is listening on {options.sensor} for {form}.")
+        deadline_s = None
+        while True:
+            if deadline_s is None and self._stopping():
+                deadline_s = time.monotonic() + _LAST_READS_S  # What has already arrived is still used.
+            try:
+                data = self._read(_WAIT_S if deadline_s is None else 0.0)
+                lost = None
+            except HangUpError:
+                data, lost = b"", self._hang_up()
+            now_s = time.monotonic()
+            self.bytes += len(data)
+            for snapshot in decoder.feed(data) if data else decoder.flush():
+                silence.heard(snapshot, now_s, self.bytes)
+                self._reported = ""
+                yield snapshot
+            if deadline_s is not None and (not data or now_s > deadline_s):
+                return
+            if (reason := lost or silence.check(now_s, self.bytes)) and deadline_s is None:
+                if lost or not self._reported:
+                    warn(reason)
+                self._reported = reason
+                yield reason
+            yield None
+
+    def close(self) -> None:
+        if self._reader:
+            self._reader.close()
+            self._reader = None
+
+    def _read(self, timeout_s: float) -> bytes:
+        if self._early:
+            data, self._early = self._early, b""
+            return data
+        if self._reader:
+            return self._reader.read(timeout_s)
+        time.sleep(timeout_s)
+        if timeout_s and self._can_return and (name := self.identity.find()):
+            try:
+                self._reader = Reader(open_port(name, self._options.baud))
+            except BearingEdgeError as error:
+                self._silence.cause = f"The sensor is still disconnected. {error}"
+            else:
+                self._silence.cause = ""
+                warn(f"The sensor is back: listening on {name}.")
+                return self._join(self._reader)
+        return b""
+
+    def _join(self, reader: Reader) -> bytes:
+        """If text is already flowing, its first line may be the tail of a number."""
+        try:
+            early = reader.read(0.05) if self._options.format == "text" else b""
+        except HangUpError:
+            early = b""  # The next read reports it.
+        self.decoder.rejoin(midway=bool(early))
+        return early
+
+    def _hang_up(self) -> str:
+        self.close()  # While the old handle is open, the adapter would come back under a new name.
+        self.identity.look_for_twin()
+        name = self._options.sensor
+        if self._can_return:
+            self._silence.cause = (
+                f"The sensor on {name} was disconnected. Check its cable; monitoring resumes when it is back."
+            )
+        else:
+            self._silence.cause = f"The program that played the sensor has closed {name}. Start again on its new port."
+        return self._silence.cause

@@ -1,0 +1,161 @@
+"""The live view: a panel that is redrawn in place, under a log of the changes of state."""
+
+import io
+import math
+import os
+import shutil
+import sys
+import textwrap
+import time
+
+import click
+
+from bearing_edge.outputs.console import Console
+from bearing_edge.outputs.readable import duration
+from bearing_edge.snapshot import Snapshot
+from bearing_edge.verdict import Verdict
+
+_COLOURS = {
+    "learning": "blue",
+    "healthy": "green",
+    "warning": "yellow",
+    "danger": "red",
+    "stopped": "white",
+    "sensor_fault": "magenta",
+}
+_BARS = " ▁▂▃▄▅▆▇█"
+_CHART_ROWS = 4
+_LABEL_WIDTH = 12
+_REDRAW_S = 0.1
+_NO_WRAP, _WRAP = "\x1b[?7l", "\x1b[?7h"
+
+
+class Chart:
+    """The whole history of the indicator in fixed memory: when it is full, neighbouring columns merge."""
+
+    def __init__(self) -> None:
+        self._columns: list[tuple[float, str]] = []
+        self._per_column = self._in_last = 1
+
+    def add(self, indicator: float, state: str) -> None:
+        if self._columns and self._in_last < self._per_column:
+            self._columns[-1] = max(self._columns[-1], (indicator, state))
+            self._in_last += 1
+            return
+        if len(self._columns) == 256:
+            self._columns = [max(self._columns[index : index + 2]) for index in range(0, 256, 2)]
+            self._per_column *= 2
+        self._columns.append((indicator, state))
+        self._in_last = 1
+
+    def rows(self, width: int) -> list[str]:
+        """On a log scale, from half the baseline up."""
+        count = len(self._columns)
+        width = min(width, count)
+        columns = [max(self._columns[at * count // width : (at + 1) * count // width]) for at in range(width)]
+        top = max(4.0, max(columns, default=(0.0,))[0])
+        eighths = 8 * _CHART_ROWS / math.log(2 * top)
+        bars = [(max(1, round(eighths * math.log(2 * value))) if value else 0, state) for value, state in columns]
+        labels = {_CHART_ROWS - 1: f"{top:.0f} ×", int((eighths * math.log(2) - 1) // 8): "1 ×"}
+        return [
+            f"{labels.get(row, ''):>{_LABEL_WIDTH - 2}}  "
+            + "".join(click.style(_BARS[min(8, max(0, height - 8 * row))], _COLOURS[state]) for height, state in bars)
+            for row in reversed(range(_CHART_ROWS))
+        ]
+
+
+class Terminal:
+    def __init__(self, console: Console, title: str) -> None:
+        self._console, self._title = console, title
+        self._verdict: Verdict | None = None
+        self._sensor = ""
+        self._chart = Chart()
+        self._log: list[str] = []
+        self._height = 0
+        self._stale = False
+        self._drawn_s = 0.0
+        self._stderr = sys.stderr
+        if sys.stderr.isatty():
+            sys.stderr = _Notices(self._log)  # Written past the panel, they would be drawn over.
+
+    def publish(self, verdict: Verdict, snapshot: Snapshot | None) -> None:
+        if self._verdict is None or verdict["state"] != self._verdict["state"]:
+            state = click.style(verdict["state"], _COLOURS[verdict["state"]])
+            self._log.append(f"{duration(verdict['age_s']):>{_LABEL_WIDTH - 2}}  {state}")
+        if snapshot is not None:
+            channels, samples = snapshot.samples_g.shape
+            self._sensor = f"{channels} × {samples} samples at {snapshot.rate_hz / 1000:g} kHz"
+            self._chart.add(verdict["indicator"] or 0.0, verdict["state"])
+        self._verdict, self._stale = verdict, True
+
+    def tick(self) -> None:
+        self._console.flush()
+        if (self._stale or self._log) and not self._console.behind and time.monotonic() > self._drawn_s + _REDRAW_S:
+            self._draw()
+
+    def close(self) -> None:
+        sys.stderr = self._stderr
+        self._draw()
+        self._console.close()
+
+    def _draw(self) -> None:
+        columns, rows = shutil.get_terminal_size()
+        panel = self._panel(self._verdict, min(max(columns, 30), 110) - 1)[: max(rows - 1, 1)] if self._verdict else []
+        log = [self._log.pop(0) for _ in range(len(self._log))]  # Other threads may be adding to it.
+        # Back to the panel's top, and erase it. Its own lines never wrap, so that its height is known.
+        erase = f"\r\x1b[{self._height}A\x1b[J" if self._height else ""
+        self._console.write(f"{erase}{_text(log)}{_NO_WRAP}{_text(panel)}{_WRAP}".encode(errors="replace"))
+        self._height, self._stale, self._drawn_s = len(panel), False, time.monotonic()
+
+    def _panel(self, verdict: Verdict, width: int) -> list[str]:
+        state, alarm = verdict["state"], verdict["alarm"]
+        headline = click.style(f" {state.replace('_', ' ').upper()} ", _COLOURS[state], bold=True, reverse=True)
+        if alarm:
+            headline += click.style(f"  alarm: {alarm}", _COLOURS[alarm], bold=True)
+        title = "".join(letter if letter.isprintable() else "?" for letter in self._title)
+        lines = ["", click.style(f"── {title} ".ljust(width, "─"), dim=True), headline]
+        reason = textwrap.wrap("".join(letter if letter.isprintable() else " " for letter in verdict["reason"]), width)
+        lines += reason + [""] * max(1, 3 - len(reason))
+        lines += [f"{label:{_LABEL_WIDTH}}{text}" for label, text in self._facts(verdict).items()]
+        return lines + self._chart.rows(width - _LABEL_WIDTH)
+
+    def _facts(self, verdict: Verdict) -> dict[str, str]:
+        facts = dict.fromkeys(("Life left", "Fault", "Vibration", "Velocity"), "–")
+        if life := verdict["rul_s"]:
+            likely = f"80% between {duration(life['p10'])} and {duration(life['p90'])}"
+            facts["Life left"] = f"{click.style(duration(life['p50']), bold=True)} ({likely})"
+        if verdict["fault"]:
+            facts["Fault"] = click.style(verdict["fault"].replace("_", " "), bold=True)
+        if verdict["rms_g"] and verdict["velocity_mm_s"]:
+            facts["Vibration"] = f"{_figures(verdict['rms_g'])} g RMS{', clipped' if verdict['clipped'] else ''}"
+            zone = f", ISO zone {verdict['iso_zone']}" if verdict["iso_zone"] else ""
+            facts["Velocity"] = f"{_figures(verdict['velocity_mm_s'])} mm/s RMS{zone}"
+        for name, fields in verdict["models"].items():
+            known = ", ".join(f"{field} {value:.3g}" for field, value in fields.items() if value is not None)
+            facts[f"{name} "] = known or "–"
+        number = "" if verdict["snapshot"] is None else f", snapshot {verdict['snapshot']}"
+        facts["Running"] = duration(verdict["age_s"]) + number
+        lost = f"{verdict['lost_frames']} frames and {verdict['lost_snapshots']} snapshots lost"
+        facts["Sensor"] = f"{self._sensor}; {lost}" if self._sensor else lost
+        facts["Trend"] = f"{verdict['indicator']:.1f} × baseline" if verdict["indicator"] else "–"
+        return facts
+
+
+def _text(lines: list[str]) -> str:
+    text = "".join(f"{line}\n" for line in lines)
+    return click.unstyle(text) if os.environ.get("NO_COLOR") else text
+
+
+def _figures(values: list[float]) -> str:
+    return "  ".join(f"{value:.3f}" if value < 1 else f"{value:.2f}" for value in values)
+
+
+class _Notices(io.TextIOBase):
+    """Stands in for stderr, and puts its lines in the log above the panel."""
+
+    def __init__(self, log: list[str]) -> None:
+        self._log = log
+
+    def write(self, text: str) -> int:
+        self._log.extend(str.splitlines(text))
+        return len(text)

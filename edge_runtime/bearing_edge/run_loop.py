@@ -1,0 +1,54 @@
+"""The monitor's loop: each snapshot of a live sensor becomes a verdict, which is printed, stored and published."""
+
+from typing import Protocol
+
+from bearing_edge.errors import BearingEdgeError
+from bearing_edge.link.sensor import Sensor
+from bearing_edge.outputs.console import Console
+from bearing_edge.outputs.jsonl import JsonLines
+from bearing_edge.snapshot import Snapshot
+from bearing_edge.stopping import Stopping
+from bearing_edge.store.store import Store
+from bearing_edge.verdict import Verdict
+
+
+class Output(Protocol):
+    def publish(self, verdict: Verdict, snapshot: Snapshot | None) -> None: ...
+    def tick(self) -> None: ...
+    def close(self) -> None: ...
+
+
+def open_view(title: str, live: bool, stopping: Stopping) -> Output:
+    if live:
+        from bearing_edge.outputs.terminal import Terminal
+
+        return Terminal(Console(stopping), title)
+    return JsonLines(Console(stopping))
+
+
+def watch(sensor: Sensor, store: Store, view: Output, plant: Output) -> None:
+    decoder, counted, fitted = sensor.decoder, (0, 0), False
+    for event in sensor.events():
+        if event is None:
+            view.tick()
+            store.tick()
+            plant.tick()
+            continue
+        monitor = store.monitor  # `reset` puts a new one in its place.
+        lost = decoder.lost_frames, decoder.lost_snapshots
+        if lost != counted:
+            monitor.count_loss(lost[0] - counted[0], lost[1] - counted[1])
+            counted = lost
+        if isinstance(event, str):
+            verdict, snapshot = monitor.silent(event), None
+        else:
+            try:
+                verdict, snapshot, fitted = monitor.update(event), event, True
+            except BearingEdgeError as error:
+                # A bundle refuses this sensor. At the start that is a wrong command; later, the sensor has changed.
+                if not fitted:
+                    raise
+                verdict, snapshot = monitor.silent(str(error)), None
+        view.publish(verdict, snapshot)
+        store.record(verdict, snapshot)
+        plant.publish(verdict, snapshot)
