@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+from bearing_edge.errors import BearingEdgeError
+from bearing_edge.link.options import SensorOptions
+from bearing_edge.link.sensor import make_decoder
+
+
+def decoder_for(format, **options):
+    return make_decoder(SensorOptions("port", format=format, **{"rate_hz": 100, "interval_s": 1, **options}))
+
+
+def lines(pattern, start, stop):
+    return "".join(pattern.format(n, -n) for n in range(start, stop)).encode()
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{},{}\n", "{}\t{}\r\n", "{} {}\r", " {}.0, {}e0,\n\n", "x:{},accel_y:{}\r\n", "{},{}\n# t=20\n"]
+)
+def test_text_as_sketches_print_it(decode, pattern):
+    decoder = decoder_for("text", g_per_count=0.5)
+    snapshots = decode(decoder, lines(pattern, 0, 30), lines(pattern, 30, 200))
+    assert [snapshot.time_s for snapshot in snapshots] == [0, 1]
+    assert snapshots[1].samples_g.tolist() == [[n / 2 for n in range(100, 200)], [-n / 2 for n in range(100, 200)]]
+    assert decoder.lost_frames == 0
+
+
+def test_boot_text_and_a_header_are_not_samples(decode):
+    decoder = decoder_for("text")
+    (snapshot,) = decode(decoder, b"\xff\x00boot v2\n115200\nx,y\n", lines("{},{}\n", 0, 100))
+    assert snapshot.samples_g[0].tolist() == list(range(100)) and decoder.lost_frames == 0
+
+
+@pytest.mark.parametrize(
+    "bad", [b"150", b"150,,", b"150,-150151,-151", b"15\xb0,1", b"1_0,1", b"1.2.3,4", b"ovf,1", b"7" * 9000]
+)
+def test_a_damaged_line_costs_its_snapshot(decode, bad):
+    decoder = decoder_for("text")
+    snapshots = decode(decoder, lines("{},{}\n", 0, 150), bad, b"\n" + lines("{},{}\n", 151, 300))
+    assert [snapshot.samples_g[0, 0] for snapshot in snapshots] == [0, 200]
+    assert (decoder.lost_frames, decoder.lost_snapshots) == (1, 1)
+
+
+def test_the_tail_of_a_line_is_not_taken_for_a_sample(decode):
+    decoder = decoder_for("text")
+    decoder.rejoin(midway=True)
+    (snapshot,) = decode(decoder, b"98", b"7\n" + b"0.987\n" * 100)
+    assert snapshot.samples_g.max() < 1
+
+
+def test_text_follows_a_new_number_of_channels(decode):
+    snapshots = decode(decoder_for("text"), lines("{},{}\n", 0, 150), lines("{}\n", 150, 400))
+    assert [snapshot.samples_g.shape for snapshot in snapshots] == [(2, 100), (1, 100), (1, 100)]
+
+
+def test_nan_is_passed_on_for_the_monitor_to_report(decode):
+    assert np.isnan(decode(decoder_for("text"), b"nan\n" * 100)[0].samples_g).all()
+
+
+@pytest.mark.parametrize("sample_type", ["int16", "int32", "float32"])
+def test_pcm_is_interleaved_and_timed_by_its_samples(decode, sample_type):
+    decoder = decoder_for("pcm", g_per_count=0.25, channels=3, sample_type=sample_type, interval_s=2)
+    data = np.arange(900).astype(sample_type).tobytes()
+    snapshots = decode(decoder, data[:7], data[7:])
+    assert [(snapshot.time_s, snapshot.clipped) for snapshot in snapshots] == [(0, False), (2, False)]
+    assert snapshots[1].samples_g[2].tolist() == [n / 4 for n in range(602, 900, 3)]
+
+
+def test_pcm_at_full_scale_is_marked_clipped(decode):
+    assert decode(decoder_for("pcm", g_per_count=0.001), np.int16([0] * 99 + [-32768]).tobytes())[0].clipped
+
+
+def test_no_snapshot_spans_a_replug(decode):
+    decoder = decoder_for("pcm", g_per_count=1)
+    assert not decode(decoder, np.int16([1] * 50).tobytes() + b"\x01")
+    decoder.rejoin(midway=False)
+    (snapshot,) = decode(decoder, np.int16([2] * 200).tobytes())
+    assert set(snapshot.samples_g[0]) == {2} and decoder.lost_snapshots == 1
+
+
+@pytest.mark.parametrize(
+    ("format", "options", "fix"),
+    [
+        ("text", {"rate_hz": None}, "--rate"),
+        ("pcm", {}, "--scale"),
+        ("frames", {}, "--format text"),
+        ("text", {"window_s": 0.1}, "--window"),
+        ("text", {"window_s": 1e6}, "--window"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(format, options, fix):
+    with pytest.raises(BearingEdgeError, match=fix):
+        decoder_for(format, **options)
