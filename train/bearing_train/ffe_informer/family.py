@@ -12,7 +12,7 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution
 from bearing_edge.errors import BearingEdgeError
 from bearing_train.checkpoint import Checkpoint, Description, Samples, save_checkpoint
 from bearing_train.families import Request
-from bearing_train.ffe_informer import held_out, within_runs
+from bearing_train.ffe_informer import held_out, seconds, within_runs
 from bearing_train.ffe_informer.network import FfeInformer
 from bearing_train.ffe_informer.runs import Part, by_bearing, failed_recordings, read_runs
 from bearing_train.ffe_informer.settings import PRESETS, Design, Preset
@@ -35,6 +35,7 @@ TABLES = {
     "ablations": within_runs.ablations,
     "held-out": held_out.models,
     "size": held_out.size,
+    "seconds": seconds.table,
 }
 
 

@@ -19,6 +19,10 @@ class Windowed(nn.Module):
         super().__init__()
         self.network, self._runs = network, runs
 
+    def extra_repr(self) -> str:
+        """Saved progress is found by this text. Places alone would not tell two designs or two runs apart."""
+        return repr((self.network.design, [float(run.rows[::16].double().sum()) for run in self._runs]))
+
     def forward(self, places: Tensor) -> Tensor:
         history = self.network.design.history
         batch = [windows(self._runs[run], torch.tensor([end]), history) for run, end in places.tolist()]

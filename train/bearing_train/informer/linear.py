@@ -61,5 +61,5 @@ def linear_path(split: Split, exact: int, rank: int) -> dict[str, Tensor]:
     train = rows(split.train)
     near, far = ridge(train, rows(split.validation)).tensor_split([exact], 1)
     fitted = (train[0][::4] @ far).double()
-    basis = torch.linalg.eigh(fitted.T @ fitted).eigenvectors[:, -rank:].float()
+    basis = torch.linalg.eigh(fitted.T @ fitted).eigenvectors.flip(1)[:, :rank].float()
     return {"0.weight": torch.cat([near, far @ basis], 1).T, "1.weight": torch.block_diag(torch.eye(exact), basis)}

@@ -22,7 +22,7 @@ class Forecaster(nn.Module):
         )
         self.linear = None
         if design.linear_rank:
-            inner = channels * patch + min(design.linear_rank, channels * (design.horizon - patch))
+            inner = sum(design.linear_widths)
             self.linear = nn.Sequential(
                 nn.Linear(channels * design.context, inner, bias=False),
                 nn.Linear(inner, channels * design.horizon, bias=False),
@@ -30,6 +30,10 @@ class Forecaster(nn.Module):
             # Training then starts from the linear forecast, and attention learns only what that leaves.
             nn.init.zeros_(self.sequence.head.weight)
             nn.init.zeros_(self.sequence.head.bias)
+
+    def extra_repr(self) -> str:
+        """Saved progress is found by this text, and not every setting shows in the layers."""
+        return repr(self.design)
 
     def forward(self, context_g: Tensor) -> Tensor:
         channels = self.design.channels

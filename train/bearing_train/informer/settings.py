@@ -9,6 +9,8 @@ from bearing_train.presets import Settings
 from bearing_train.transformer.shape import Shape
 
 PRESETS = Path(__file__).parent / "presets"
+EXACT_STEPS = 24
+"""The first steps of a forecast also follow the noise, so the linear path keeps its full rank there."""
 
 
 class Design(Settings):
@@ -21,7 +23,7 @@ class Design(Settings):
     patch: PositiveInt
     """Samples to a token."""
     linear_rank: int = Field(ge=0)
-    """Of the linear path beyond its first patch; 0 leaves the path out."""
+    """Of the linear path beyond its first steps; 0 leaves the path out."""
     network: Shape
 
     @model_validator(mode="after")
@@ -52,6 +54,12 @@ class Sized(Design):
     """A design for a given sensor: what a checkpoint rebuilds its network from."""
 
     channels: PositiveInt
+
+    @property
+    def linear_widths(self) -> tuple[int, int]:
+        """How many outputs of the linear path are exact, and the rank of the rest."""
+        exact = self.channels * min(EXACT_STEPS, self.horizon)
+        return exact, min(self.linear_rank, self.channels * self.horizon - exact)
 
     @classmethod
     def of(cls, design: Design, channels: int) -> "Sized":

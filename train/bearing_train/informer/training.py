@@ -20,11 +20,10 @@ class Trainer:
         self._paths: dict[tuple[int, int], dict[str, Tensor]] = {}
 
     def untrained(self, preset: Preset) -> Forecaster:
-        channels = len(self.split.mean_g)
-        network = Forecaster(Sized.of(preset, channels))
+        network = Forecaster(Sized.of(preset, len(self.split.mean_g)))
         network.scale_g.fill_(self.split.scale_g)
         if network.linear is not None:
-            sizes = channels * preset.patch, preset.linear_rank
+            sizes = network.design.linear_widths
             if sizes not in self._paths:
                 self._paths[sizes] = linear_path(self.split, *sizes)
             network.linear.load_state_dict(self._paths[sizes])
