@@ -1,0 +1,1 @@
+"""Checks of everything between the accelerometer and the disk, each with its fix."""
