@@ -20,7 +20,8 @@
 #include <avr_uart.h>
 #include <sim_avr.h>
 
-enum { SPCR = 0x4c, SPSR = 0x4d, SPDR = 0x4e, SPIF = 0x80, MCUSR = 0x54, EXTRF = 2, UCSR0B = 0xc1, RXEN = 0x10 };
+enum { SPCR = 0x4c, SPSR = 0x4d, SPDR = 0x4e, MCUSR = 0x54, UCSR0A = 0xc0, UCSR0B = 0xc1, UBRR0L = 0xc4, UDR0 = 0xc6 };
+enum { SPIF = 0x80, EXTRF = 2, U2X = 2, RXEN = 0x10 };
 enum { CYCLES_PER_SAMPLE = 625, MAX_JITTER_CYCLES = 8, MIN_DESELECT_CYCLES = 10, MIN_CLOCK_CYCLES = 10 };
 
 static avr_t *avr;
@@ -80,6 +81,15 @@ static void on_uart_byte(avr_irq_t *irq, uint32_t byte, void *unused)
     output[output_length++ % sizeof output] = byte;
 }
 
+/* A pty ignores its baud rate, so here bytes pass only while both ends are set to the same one. */
+static int bauds_agree(void)
+{
+    struct termios line;
+    tcgetattr(port, &line);
+    const int baud = avr->frequency / (avr->data[UCSR0A] & U2X ? 8 : 16) / (avr->data[UBRR0L] + 1);
+    return cfgetospeed(&line) == (baud == 1000000 ? B1000000 : baud == 117647 ? B115200 : baud == 58823 ? B57600 : B0);
+}
+
 static void never_sleep(avr_t *avr, avr_cycle_count_t cycles) {}
 
 static size_t load(const char *path, void *into, size_t limit)
@@ -106,7 +116,7 @@ int main(int argc, char **argv)
     avr->io[AVR_DATA_TO_IO(SPDR)].w.c = write_spi;
     avr->io[AVR_DATA_TO_IO(SPDR)].r.c = read_spi;
     avr_irq_register_notify(avr_io_getirq(avr, AVR_IOCTL_IOPORT_GETIRQ('B'), 2), on_chip_select, NULL);
-    avr_uart_t *uart = avr->io[AVR_DATA_TO_IO(0xc6)].w.param;
+    avr_uart_t *uart = avr->io[AVR_DATA_TO_IO(UDR0)].w.param;
     uart->flags = 0;
     avr_irq_register_notify(uart->io.irq + UART_IRQ_OUTPUT, on_uart_byte, NULL);
 
@@ -131,22 +141,24 @@ int main(int argc, char **argv)
         }
         /* A bootloader gives up after a second. That second must not pass faster than the programmer's. */
         const int in_bootloader = avr->reset_pc && avr->pc >= avr->reset_pc;
-        struct pollfd line = {port, in_bootloader ? POLLIN : POLLOUT};
-        poll(&line, 1, in_bootloader ? 4 : 100);
+        struct pollfd line = {port, POLLIN};
+        poll(&line, 1, in_bootloader ? 2 : 0);
         if (line.revents & POLLHUP) {
             poll(&(struct pollfd){openings, POLLIN}, 1, -1);
             continue;
         }
         /* The chip waits for a slow reader, so that a test loses nothing on a busy computer. */
-        const ssize_t written = output_length ? write(port, output, output_length) : 0;
+        const ssize_t written = output_length && bauds_agree() ? write(port, output, output_length) : 0;
         if (written > 0)
             memmove(output, output + written, output_length -= written);
-        if (output_length)
+        if (output_length) {
+            usleep(1000);
             continue;
+        }
 
         uint8_t byte;
         for (int n = 0; n < 8 && avr->data[UCSR0B] & RXEN && uart->input.read == uart->input.write; n++)
-            if (read(port, &byte, 1) == 1)
+            if (read(port, &byte, 1) == 1 && bauds_agree())
                 avr_raise_irq(uart->io.irq + UART_IRQ_INPUT, byte);
         if (argc > 4)
             uart->cycles_per_byte = atoi(argv[4]);

@@ -1,0 +1,41 @@
+"""Runs before every start of the monitor, so that the state outlives a rollback past a change of its format.
+
+A release that is about to migrate the state first keeps a copy. A release that finds a format too new for it goes on
+from that copy, and keeps the newer file beside it. So it makes no difference what brought the older release back.
+"""
+
+import os
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+
+def keep_state(state: Path, readable: int) -> None:
+    def kept(version: int) -> Path:
+        return state.with_suffix(f".format-{version}{state.suffix}")
+
+    try:
+        with closing(sqlite3.connect(f"{state.as_uri()}?mode=rw", uri=True)) as database:
+            (found,) = database.execute("PRAGMA user_version").fetchone()
+    except sqlite3.Error:
+        return  # There is none yet, or it is damaged. The monitor deals with both.
+    if 0 < found < readable:
+        _copy(state, kept(found))
+    elif found > readable and (older := [kept(version) for version in range(readable + 1) if kept(version).exists()]):
+        _copy(state, kept(found))
+        _copy(older[-1], state)
+        print(f"The state had format {found}; going on from {older[-1].name}.", file=sys.stderr)
+
+
+def _copy(source: Path, destination: Path) -> None:
+    draft = destination.with_suffix(".draft")
+    with draft.open("wb") as file:
+        file.write(source.read_bytes())
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(destination)
+
+
+if __name__ == "__main__":
+    keep_state(Path(sys.argv[1]), int(sys.argv[2]))

@@ -1,0 +1,83 @@
+"""Makes a release current, but only once it has come up; anything less brings the old one back."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+
+from bearing_edge.errors import BearingEdgeError
+from bearing_export.deploy.installer.layout import Sensor, remove, write
+from bearing_export.deploy.installer.system import INSTALLED, TRIAL, System
+
+
+def on_interruption(handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, handler)
+
+
+def say(text: str) -> None:
+    """Fails once ssh has gone, which is how a deploy without a terminal learns that it was interrupted."""
+    os.write(sys.stdout.fileno(), f"{text}\n".encode(errors="replace"))
+
+
+def switch(
+    system: System, sensor: Sensor, release: Path, trial_s: float, flash: Callable[[], None] | None = None
+) -> None:
+    old = sensor.release("current")
+    try:
+        system.add_user()
+        system.place(sensor, release, TRIAL)
+        system.reload()
+        if flash:
+            system.run("systemctl", "stop", sensor.unit)
+            flash()
+        if system.manages_services:
+            say(f"Starting release {release.name}, and watching it for {trial_s:g} s.")
+        if not system.start_and_watch(sensor, trial_s):
+            raise BearingEdgeError(f"Release {release.name} did not stay up. Its log ends:\n{system.log(sensor)}")
+        say(f"Making release {release.name} current.")
+        on_interruption(signal.SIG_IGN)
+    except BaseException as error:
+        on_interruption(signal.SIG_IGN)
+        outcome = _restore(system, sensor, old)
+        if isinstance(error, BearingEdgeError | KeyboardInterrupt):
+            raise BearingEdgeError(f"{str(error) or 'Interrupted.'}\n{outcome}") from error
+        raise
+
+    system.place(sensor, release, INSTALLED)
+    if old and old != release:
+        sensor.point("previous", old)
+    sensor.point("current", release)
+    write(sensor.layout.command, (release / "command").read_bytes(), 0o755)
+    system.place(sensor, None, TRIAL)
+    system.reload()
+    system.run("systemctl", "enable", sensor.unit)
+
+
+def _restore(system: System, sensor: Sensor, old: Path | None) -> str:
+    if not old:
+        system.run("systemctl", "stop", sensor.unit, check=False)
+    system.place(sensor, None, TRIAL)
+    with suppress(BearingEdgeError):  # If that is what failed, the old release must be started all the same.
+        system.reload()
+    if not old:
+        return "Nothing was left installed."
+    if system.start_and_watch(sensor, 0):
+        return f"Rolled back: release {old.name} is running."
+    return f"Rolled back to release {old.name}, but it does not start either. Run `bearing-edge doctor` on the device."
+
+
+def retire(system: System, sensor: Sensor) -> None:
+    on_interruption(signal.SIG_IGN)
+    system.run("systemctl", "disable", "--now", sensor.unit, check=False)
+    for where in (TRIAL, INSTALLED):
+        system.place(sensor, None, where)
+    system.reload()
+    remove(sensor.folder)
+    if others := sensor.layout.sensors():
+        write(sensor.layout.command, (others[0].folder / "current/command").read_bytes(), 0o755)
+    else:
+        remove(sensor.layout.command)

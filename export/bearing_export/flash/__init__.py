@@ -1,0 +1,1 @@
+"""Writes the sensor's firmware to a board."""

@@ -1,0 +1,202 @@
+"""A simulated Arduino, and a device that is a scratch folder behind a real sshd."""
+
+import getpass
+import json
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import pytest
+
+from bearing_data.simulator import Scenario, simulate
+from bearing_edge.link.wire import Encoder
+from bearing_hil.lines import Pty
+
+HOST = "cabinet"
+FLASH_BYTES = 0x8000
+BOOT_ADDRESSES = {None: 0, "optiboot": 0x7E00, "atmegaboot": 0x7800}
+CH340 = {"ID_VENDOR_ID": "1a86", "ID_MODEL_ID": "7523"}
+
+
+def wait_until(condition, timeout_s=120):
+    deadline_s = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline_s, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+@pytest.fixture(scope="session")
+def wait():
+    return wait_until
+
+
+@pytest.fixture(scope="session")
+def firmware_build(pytestconfig, tmp_path_factory):
+    if not shutil.which("avr-gcc"):
+        pytest.skip("apt install gcc-avr avr-libc libsimavr-dev libelf-dev arduino-core-avr avrdude")
+    build = tmp_path_factory.mktemp("firmware")
+    targets = ["sim", build / "atmega328p.bin", f"BUILD={build}"]
+    subprocess.run(["make", "-s", "-C", pytestconfig.rootpath / "firmware", *targets], check=True)
+    return build
+
+
+@pytest.fixture
+def board(firmware_build, tmp_path):
+    """Starts a board whose ADC reads `counts` in a loop, and gives its port."""
+    with ExitStack() as stack:
+
+        def start(counts, image=b"", bootloader=None, uart_cycles=()):
+            flash = image.ljust(BOOT_ADDRESSES[bootloader], b"\xff")
+            flash += (firmware_build / f"{bootloader}.bin").read_bytes() if bootloader else b""
+            (tmp_path / "flash").write_bytes(flash.ljust(FLASH_BYTES, b"\xff"))
+            counts.astype("<u2").tofile(tmp_path / "counts")
+            command = [firmware_build / "board", "flash", "counts", str(BOOT_ADDRESSES[bootloader]), *uart_cycles]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True))
+            stack.callback(process.kill)
+            return process.stdout.readline().strip()
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def ssh_config(tmp_path_factory):
+    """Of a client that knows one host, `cabinet`: an sshd on loopback whose python3 has no packages."""
+    if not Path("/usr/sbin/sshd").exists():
+        pytest.skip("apt install openssh-server")
+    home = tmp_path_factory.mktemp("sshd")
+    for key in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / key], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", home / "bare"], check=True)
+    (home / "tmp").mkdir()
+    (home / ".bashrc").write_text("echo Welcome to the cabinet\n")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (home / "known").write_text(f"[127.0.0.1]:{port} {(home / 'host.pub').read_text()}")
+    (home / "server").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {home}/host\nAuthorizedKeysFile {home}/user.pub\nPidFile none\n"
+        "StrictModes no\nPasswordAuthentication no\nPermitUserRC no\nKexAlgorithms curve25519-sha256\n"
+        f"SetEnv HOME={home} TMPDIR={home}/tmp PATH={home}/bare/bin:/usr/bin:/bin\n"
+    )
+    (home / "client").write_text(
+        f"Host stranger\nUserKnownHostsFile /dev/null\n"
+        f"Host *\nHostName 127.0.0.1\nPort {port}\nUser {getpass.getuser()}\n"
+        f"IdentityFile {home}/user\nIdentityAgent none\nUserKnownHostsFile {home}/known\nBatchMode yes\n"
+    )
+    if os.geteuid() == 0:
+        Path("/run/sshd").mkdir(exist_ok=True)  # sshd started by root insists on this empty folder.
+
+    def listening():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    with subprocess.Popen(["/usr/sbin/sshd", "-D", "-f", home / "server", "-E", home / "log"]) as server:
+        try:
+            wait_until(listening)
+            yield home / "client"
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(autouse=True)
+def wheel_cache(pytestconfig, monkeypatch):
+    """Wheels are downloaded once for a checkout."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(pytestconfig.rootpath / ".cache" / "tests"))
+
+
+class Device:
+    def __init__(self, prefix, ssh_config):
+        self.prefix, self.encoder, self.stack = prefix, Encoder(), ExitStack()
+        self.reach = [HOST, "-F", str(ssh_config), "--prefix", str(prefix)]
+        self._snapshots = simulate(Scenario(fault=None))
+        for folder in ("usr/bin", "dev", "run/udev", "etc"):
+            (prefix / folder).mkdir(parents=True)
+        stand_in = [sys.executable, "-IS", str(Path(__file__).with_name("stand_in.py")), str(prefix)]
+        programs = {name: [*stand_in, name] for name in ("systemctl", "udevadm", "journalctl")}
+        programs["systemd-sysusers"] = ["/bin/systemd-sysusers", f"--root={prefix}"] if os.geteuid() == 0 else ["true"]
+        for name, command in programs.items():
+            (prefix / "usr/bin" / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+            (prefix / "usr/bin" / name).chmod(0o755)
+
+    def plug(self, number=0, port=None, **properties):
+        """A USB adapter. Unless it is given a port, it is a pty that the test writes to."""
+        line = None if port else self.stack.enter_context(closing(Pty()))
+        (self.prefix / f"dev/ttyUSB{number}").symlink_to(port or line.name)
+        properties = {**CH340, "ID_PATH": f"platform-xhci-usb-0:1.{number}:1.0", **properties}
+        (self.prefix / f"run/udev/ttyUSB{number}.json").write_text(json.dumps(properties))
+        return line
+
+    def command(self, *options):
+        return [sys.executable, "-m", "bearing_edge", "deploy", *self.reach, "--trial=0", *map(str, options)]
+
+    def deploy(self, *options, fails=False, **run):
+        done = subprocess.run(self.command(*options), stdin=subprocess.DEVNULL, capture_output=True, text=True, **run)
+        assert done.returncode == fails and "Traceback" not in done.stderr, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def tool(self, program, *arguments):
+        return subprocess.run([self.prefix / program, *arguments], capture_output=True, text=True).stdout.strip()
+
+    def systemctl(self, *arguments, name="sensor"):
+        return self.tool("usr/bin/systemctl", *arguments, f"bearing-edge-{name}.service")
+
+    def pid(self, name="sensor"):
+        return int(self.systemctl("show", "--property=MainPID", name=name))
+
+    def running(self, name="sensor"):
+        """The release that the process really runs."""
+        return Path(f"/proc/{self.pid(name)}/cwd").readlink().name
+
+    def current(self, name="sensor"):
+        return (self.prefix / "opt/bearing-edge/sensors" / name / "current").readlink().name
+
+    def unit(self, name="sensor"):
+        return self.prefix / f"usr/local/lib/systemd/system/bearing-edge-{name}.service"
+
+    def feed(self, line, snapshots):
+        for _ in range(snapshots):
+            line.write(self.encoder.encode(next(self._snapshots)))
+        line.drain()
+
+    def snapshots_saved(self, name="sensor"):
+        """Through the device's own command. A restart makes the monitor save."""
+        self.systemctl("restart", name=name)
+        status = self.tool(
+            "usr/local/bin/bearing-edge", "status", "--json", "--state", self.prefix / "var/lib/bearing-edge" / name
+        )
+        return json.loads(status)["snapshot"] + 1
+
+    def close(self):
+        for path in self.prefix.glob("run/stand-in/*.pid"):
+            self.tool("usr/bin/systemctl", "stop", path.stem)
+        self.stack.close()
+        shutil.rmtree(self.prefix)
+
+
+@pytest.fixture
+def bare_device(tmp_path, ssh_config):
+    """Its root folder has a name that every layer of quoting must get right."""
+    with closing(Device(tmp_path / "a pi's $HOME; 100%n", ssh_config)) as device:
+        yield device
+
+
+@pytest.fixture(scope="session")
+def libraries(tmp_path_factory):
+    return tmp_path_factory.mktemp("shared") / "libraries"
+
+
+@pytest.fixture
+def device(bare_device, libraries):
+    """The same, but with the libraries that an earlier test unpacked, which saves some seconds."""
+    own = bare_device.prefix / "opt/bearing-edge/libraries"
+    if libraries.exists():
+        shutil.copytree(libraries, own, copy_function=os.link)
+    yield bare_device
+    if not libraries.exists() and any(own.glob("*")):
+        own.rename(libraries)
