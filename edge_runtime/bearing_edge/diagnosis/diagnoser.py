@@ -1,9 +1,8 @@
 """Snapshots in, findings out: when to demodulate, when to start afresh, and when to change one's mind."""
 
 from dataclasses import asdict
+from math import isfinite
 from typing import Any
-
-import numpy as np
 
 from bearing_edge.diagnosis.average import Average
 from bearing_edge.diagnosis.finding import Finding
@@ -15,8 +14,7 @@ from bearing_edge.signal.spectrum import Spectrum
 # Damage grows over many minutes, so snapshots that come seconds apart need not all be demodulated.
 MEASURE_EVERY, JUDGE_EVERY = 16, 48
 SPARSE_S = 30.0
-JUMP = 2.0  # in power, for two snapshots running: something has happened, so look at once
-HOLD = 0.7  # of the depth that raised a finding keeps it
+JUMP = 2.5  # in power, for two snapshots running: something has happened, so start afresh
 DISSENTS = 3  # judgements in a row that it takes to withdraw or rename a finding
 
 
@@ -28,37 +26,39 @@ class Diagnoser:
         self.measured_speed = False
         self._age_s = 0.0
         self._count = 0
-        self._urgent = 0
         self._level = 0.0
-        self._jumps = 0
+        self._jumped = False
+        self._odd = False
         self._dissents = 0
 
     def update(self, spectrum: Spectrum, rpm: float, age_s: float | None = None) -> Finding:
         """Take a snapshot of the running machine. `rpm` is the sensor's, or 0. Without `age_s`, none is skipped."""
         average = self._average_for(spectrum, rpm)
-        sparse = age_s is None or age_s - self._age_s >= SPARSE_S
+        prompt = age_s is None or age_s - self._age_s >= SPARSE_S or average.weight < average.memory or self._odd
         self._age_s = age_s or 0.0
         self._count += 1
         flat = spectrum.centered.ravel()
         level = float(flat @ flat)
-        self._jumps = 0 if self._level / JUMP <= level <= self._level * JUMP else self._jumps + 1
-        if self._jumps == 2:
-            average.weight = min(average.weight, 2.0)
-            self._hurry(average)
-        if not (sparse or self._urgent or self._count % MEASURE_EVERY == 0) or not np.isfinite(level):
+        jumped = not self._level / JUMP <= level <= self._level * JUMP
+        if not (prompt or self._count % MEASURE_EVERY == 0 or (jumped and self._jumped)) or not isfinite(level):
+            self._jumped = jumped
             return self.finding
 
         power, segments = average.demodulator.measure(spectrum.centered)
-        if not rpm and average.weight and shaft_line_moved(average, power[-1]):
+        moved = not rpm and average.weight > 0 and shaft_line_moved(average, power[-1])
+        self._odd = moved and not self._odd
+        if self._odd:  # it is left out, and the next snapshot tells whether the speed has changed
+            return self.finding
+        if moved or (jumped and self._jumped):
             average.weight = 0.0
-            self._hurry(average)
-        if self._jumps != 1 or not average.weight:
-            self._level, self._jumps = level, 0
+        if not average.weight:
+            self._level, jumped = level, False
+        elif not jumped:
+            self._level += (level - self._level) / 4
+        self._jumped = jumped
         average.add(power, segments)
-        if sparse or self._urgent or self._count % JUDGE_EVERY == 0:
-            leniency = HOLD if self.finding.impacts else 1.0
-            self._consider(judge(average, self.machine.bearing, self.measured_speed, leniency), average)
-        self._urgent = max(0, self._urgent - 1)
+        if prompt or average.weight < average.memory or self._count % JUDGE_EVERY == 0:
+            self._consider(judge(average, self.machine.bearing, self.measured_speed, self.finding), average)
         return self.finding
 
     def _average_for(self, spectrum: Spectrum, rpm: float) -> Average:
@@ -72,12 +72,7 @@ class Diagnoser:
             or (shaft_hz != average.shaft_hz and speeds_differ(shaft_hz, average.shaft_hz, average.bin_hz))
         ):
             average = self.average = Average(samples, spectrum.rate_hz, shaft_hz)
-            self._hurry(average)
         return average
-
-    def _hurry(self, average: Average) -> None:
-        """Take every snapshot until the average is full."""
-        self._urgent = round(average.memory)
 
     def _consider(self, new: Finding, average: Average) -> None:
         old = self.finding
@@ -96,11 +91,11 @@ class Diagnoser:
             "finding": asdict(self.finding),
             "average": self.average and self.average.dump(),
             "measured_speed": self.measured_speed,
-            "pace": [self._age_s, self._count, self._urgent, self._level, self._jumps, self._dissents],
+            "pace": [self._age_s, self._count, self._level, self._jumped, self._odd, self._dissents],
         }
 
     def load(self, saved: dict[str, Any]) -> None:
         self.finding = Finding(**saved["finding"])
         self.average = saved["average"] and Average.restored(saved["average"])
         self.measured_speed = saved["measured_speed"]
-        self._age_s, self._count, self._urgent, self._level, self._jumps, self._dissents = saved["pace"]
+        self._age_s, self._count, self._level, self._jumped, self._odd, self._dissents = saved["pace"]

@@ -33,6 +33,11 @@ class Line(NamedTuple):
         return any(self.is_multiple(hz, 0.002 * hz) in multiples for hz in MAINS_HZ)
 
 
+def nearest(lines: list[Line], hz: float, error_hz: float) -> Line | None:
+    close = [line for line in lines if abs(line.hz - hz) <= error_hz + line.error_hz]
+    return max(close, key=lambda line: line.surprise, default=None)
+
+
 def find_lines(power: Floats, bin_hz: float, segments: float) -> list[list[Line]]:
     """The lines of each row of (rows, bins), by rising frequency."""
     found: list[list[Line]] = [[] for _ in power]
@@ -58,7 +63,8 @@ def find_lines(power: Floats, bin_hz: float, segments: float) -> list[list[Line]
     height = np.sqrt(excess.sum(axis=1).clip(0) / HANN_BINS)
     weights = excess.clip(0)
     hz = (bins + weights @ offsets / weights.sum(axis=1)) * bin_hz
-    error_hz = bin_hz * (0.02 + 0.6 / np.sqrt(segments * (ratio - 1)))
+    # Noise averages out. The pull of unresolved neighbours, which crowd the first few bins, does not.
+    error_hz = bin_hz * (0.02 + (1.1 / segments**0.5 + 1 / bins) / np.sqrt(ratio - 1))
     highest = excess.argmax(axis=1) == REACH
     columns = (each[highest].tolist() for each in (rows, hz, error_hz, height, surprise))
     for row, *values in zip(*columns, strict=True):

@@ -1,72 +1,96 @@
-"""The shaft's true speed, from its own line in the vibration or the envelope."""
+"""The shaft's true speed, from its own lines in the vibration or the envelope."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from bearing_edge.diagnosis.lines import Line
+from bearing_edge.diagnosis.lines import Line, nearest
 
 # An induction motor runs up to 5% under its synchronous speed, and a lightly loaded one 3% over its nameplate.
 NOMINAL_RANGE = (0.94, 1.04)
-MEASURED_RANGE = (0.98, 1.02)
+NOMINAL_ERROR, MEASURED_ERROR = 0.015, 0.007
 FASTEST_UNTOLD_HZ = 65.0  # a two-pole motor on 60 Hz mains
 SLOWEST_UNTOLD_HZ = 4.0
 CAGE_ORDERS = (0.33, 0.48)
-FEWEST_BINS = 2.2
-SEEN, PLAIN = 8.0, 20.0  # surprise of a line where one is expected, and of one anywhere
+SEEN, PLAIN = 8.0, 16.0  # surprise of a line where one is expected, and of one anywhere
 
 
 @dataclass(frozen=True, slots=True)
 class Shaft:
     hz: float
     error_hz: float
+    """0 for a nameplate's speed that nothing has confirmed, which may be anywhere in NOMINAL_RANGE."""
     source: Literal["confirmed", "given", "found", "contradicted"]
-    """Whether the speed was given and seen, only given, only seen, or seen to differ from the given one."""
+    """A given speed is confirmed by its own line, or contradicted by another shaft's; one not given is found."""
 
 
-def find_shaft(
-    given_hz: float, measured: bool, vibration: list[Line], envelope: list[Line], bin_hz: float
+def contradiction(
+    shaft: Shaft, possible_hz: list[float], cage_order: float | None, vibration: list[Line], envelope: list[Line]
 ) -> Shaft | None:
-    """`measured` says that the given speed is the sensor's, rather than the nameplate's."""
-    if not given_hz:
-        line = likeliest_shaft(vibration, envelope, FASTEST_UNTOLD_HZ)
-        return line and Shaft(line.hz, line.error_hz, "found") or None
-    if given_hz < FEWEST_BINS * bin_hz:
-        return Shaft(given_hz, 0.0, "given")
-
-    low, high = (given_hz * share for share in (MEASURED_RANGE if measured else NOMINAL_RANGE))
-    for order in (1, 2):
-        near = [
-            line
-            for line in vibration + envelope
-            if line.surprise >= SEEN
-            and order * low - line.error_hz <= line.hz <= order * high + line.error_hz
-            and not (order == 2 and line.is_mains(1, 2))
-        ]
-        if near:
-            line = min(near, key=lambda line: (line.is_mains(1), line.error_hz))
-            if measured and abs(line.hz / order - given_hz) <= line.error_hz:
-                return Shaft(given_hz, min(line.error_hz / order, 0.003 * given_hz), "confirmed")
-            return Shaft(line.hz / order, line.error_hz / order, "confirmed")
-
-    line = likeliest_shaft(vibration, envelope, max(FASTEST_UNTOLD_HZ, given_hz))
-    if line and not line.is_mains(1) and not is_cage(line.hz, given_hz):
-        return Shaft(line.hz, line.error_hz, "contradicted")
-    return Shaft(given_hz, 0.0, "given")
+    """Another shaft, whose lines none of the possible speeds explains, and which outweigh those that they do."""
+    orders = [1.0, 2.0]
+    if cage_order:  # a defect also meets the cage: at the cage's speed, or at its speed relative to the shaft
+        orders += [n * order for n in (1, 2, 3, 4) for order in (cage_order, 1 - cage_order)]
+    lines = [line for line in vibration if not line.is_mains(1, 2)] + envelope
+    fastest_hz = max(FASTEST_UNTOLD_HZ, 2.2 * shaft.hz)
+    slow = [line for line in lines if line.surprise >= SEEN and SLOWEST_UNTOLD_HZ <= line.hz <= fastest_hz]
+    strays = [
+        line
+        for line in slow
+        if all(abs(order * hz - line.hz) > 0.012 * line.hz + line.error_hz for order in orders for hz in possible_hz)
+    ]
+    rival = max((comb(line, 1, lines) for line in strays), key=surprise, default=[])
+    taken = {line for _, line in rival} | set(strays)
+    if surprise(rival) < max(PLAIN, sum(line.surprise for line in slow if line not in taken)):
+        return None
+    return Shaft(*fundamental(rival), "contradicted")
 
 
-def is_cage(hz: float, shaft_hz: float) -> bool:
-    return CAGE_ORDERS[0] < hz / shaft_hz < CAGE_ORDERS[1]
+def check_speed(given_hz: float, measured: bool, lines: list[Line]) -> Shaft:
+    """Sharpen a speed with the lines near it. `measured` says that it is the sensor's, rather than the nameplate's."""
+    low_hz, high_hz = (given_hz * share for share in NOMINAL_RANGE)
+    combs = [
+        comb(line, order, lines)
+        for line in lines
+        for order in (1, 2)
+        if order * low_hz - line.error_hz <= line.hz <= order * high_hz + line.error_hz
+    ]
+    best = max(combs, key=surprise, default=[])
+    if surprise([(order, line) for order, line in best if order == 1 or not line.is_mains(1, 2, 3)]) < SEEN:
+        return Shaft(given_hz, MEASURED_ERROR * given_hz / 2 if measured else 0.0, "given")
+    given = Line(given_hz, given_hz * (MEASURED_ERROR if measured else NOMINAL_ERROR), 0.0, 0.0)
+    seen = surprise([(order, line) for order, line in best if order == 1]) >= SEEN
+    return Shaft(*fundamental([(1, given), *best]), "confirmed" if seen else "given")
 
 
-def likeliest_shaft(vibration: list[Line], envelope: list[Line], fastest_hz: float) -> Line | None:
+def find_speed(lines: list[Line]) -> Shaft | None:
     """No rotor is balanced, so the slow line of greatest velocity is the shaft's, or with misalignment its multiple."""
-    for lines in (vibration, envelope):
-        slow = [line for line in lines if line.surprise >= PLAIN and SLOWEST_UNTOLD_HZ <= line.hz <= fastest_hz]
-        slow = [line for line in slow if not any(is_cage(line.hz, o.hz) and o.height > line.height for o in slow)]
-        if slow:
-            best = max(slow, key=lambda line: (not line.is_mains(1), line.height / line.hz))
-            for line in lines:
-                if line.surprise >= SEEN and (order := best.is_multiple(line.hz, line.error_hz)) in (2, 3):
-                    return best._replace(hz=best.hz / order, error_hz=best.error_hz / order)
-            return best
-    return None
+    slow = [line for line in lines if line.surprise >= SEEN and SLOWEST_UNTOLD_HZ <= line.hz <= FASTEST_UNTOLD_HZ]
+    slow = [line for line in slow if not any(is_cage(line, other) for other in slow)]
+    if not slow:
+        return None
+    best = max(slow, key=lambda line: (not line.is_mains(1), line.height / line.hz))
+    orders = (best.is_multiple(line.hz, line.error_hz) for line in lines if line.surprise >= SEEN)
+    order = next((order for order in orders if order in (2, 3)), 1)
+    return Shaft(*fundamental(comb(best, order, lines)), "found")
+
+
+def is_cage(line: Line, shaft: Line) -> bool:
+    return CAGE_ORDERS[0] < line.hz / shaft.hz < CAGE_ORDERS[1] and line.height < shaft.height
+
+
+def comb(line: Line, order: int, lines: list[Line]) -> list[tuple[int, Line]]:
+    """The first three harmonics of the frequency that this line is that multiple of. A fourth might be a bearing's."""
+    hz, error_hz = line.hz / order, line.error_hz / order
+    found = ((n, line if n == order else nearest(lines, n * hz, min(n * error_hz, 0.03 * hz))) for n in (1, 2, 3))
+    return [(n, harmonic) for n, harmonic in found if harmonic]
+
+
+def surprise(harmonics: list[tuple[int, Line]]) -> float:
+    return sum(line.surprise for _, line in harmonics)
+
+
+def fundamental(harmonics: list[tuple[int, Line]]) -> tuple[float, float]:
+    """The frequency and its error, each line weighing by its precision."""
+    weights = [(order / line.error_hz) ** 2 for order, line in harmonics]
+    total = sum(weight * line.hz / order for weight, (order, line) in zip(weights, harmonics, strict=True))
+    return total / sum(weights), sum(weights) ** -0.5

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from math import hypot
 
 from bearing_edge.diagnosis.envelope import Band
-from bearing_edge.diagnosis.lines import SMEAR, Line
+from bearing_edge.diagnosis.lines import SMEAR, Line, nearest
 
 # Noise is given about 50,000 chances a judgement (bands, bins, and places for the harmonics), 3 million times a year.
 # The sum of three surprises passes 33 with a probability of 2.7e-12, which makes under 0.5 a year.
 LEAST_SURPRISE = 33.0
 LEAST_SHARPNESS = 0.25  # impacts have harmonics; the smooth swell from a vane or a magnetic pole has next to none
-LEAST_TONE_DEPTH = 0.1
+LEAST_SHARE = 0.4  # of the tallest faster line, whose high harmonics fold back as faint false ones
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,28 +19,42 @@ class Train:
     harmonics: dict[int, Line]
     neighbours: list[Line]
     """Every line in this band's envelope."""
-    depth: float
-    """Of the first three harmonics together."""
+    sharpness: float
+    """The second and third harmonics together, against the first."""
 
     @property
     def line(self) -> Line:
         return self.harmonics[1]
 
     @property
+    def depth(self) -> float:
+        """Of the first three harmonics together."""
+        return self.line.height * hypot(1, self.sharpness)
+
+    @property
     def strength(self) -> float:
         """Above 1, deeper than a sound bearing's modulation."""
         return self.depth / self.band.least_depth
+
+    def keeps(self, share: float) -> bool:
+        """Whether the fourth harmonic, and each before it, still has this share of the first's height."""
+        return sum(line.height >= share * self.line.height for line in self.harmonics.values()) == 4
+
+    def is_overtone_below(self, slowest_hz: float) -> bool:
+        """Whether this line is just one tooth in the comb of a slower train, no taller than those beside it."""
+        for slow in self.neighbours:
+            if slow.hz < slowest_hz and (order := self.line.is_multiple(slow.hz, slow.error_hz)) > 1:
+                places_hz = [self.line.hz * n / order for n in (1, order - 1, order + 1)]
+                teeth = [nearest(self.neighbours, hz, self.line.error_hz + 0.003 * hz) for hz in places_hz]
+                if all(teeth) and sum(tooth.height for tooth in teeth[1:] if tooth) >= 1.4 * self.line.height:
+                    return True
+        return False
 
     def sidebands(self, spacing_hz: float) -> int:
         """How many lines flank the first two harmonics at that distance."""
         carriers = [line for order, line in self.harmonics.items() if order <= 2]
         places = [(line.hz + side * spacing_hz, line.error_hz) for line in carriers for side in (-1, 1)]
         return sum(bool(nearest(self.neighbours, hz, error_hz + 0.04 * spacing_hz)) for hz, error_hz in places)
-
-
-def nearest(lines: list[Line], hz: float, error_hz: float) -> Line | None:
-    close = [line for line in lines if abs(line.hz - hz) <= error_hz + line.error_hz]
-    return max(close, key=lambda line: line.height, default=None)
 
 
 def find_trains(band: Band, lines: list[Line], least_strength: float) -> list[Train]:
@@ -52,14 +66,14 @@ def find_trains(band: Band, lines: list[Line], least_strength: float) -> list[Tr
         above = [other for other in lines if other.hz > 1.5 * line.hz]
         harmonics = {1: line} | {n: other for n in (2, 3, 4) if (other := nearest(above, n * line.hz, n * error_hz))}
         overtones = [harmonics[order] for order in (2, 3) if order in harmonics]
-        sharpness = hypot(*(other.height for other in overtones))
-        train = Train(band, harmonics, lines, hypot(line.height, sharpness))
+        train = Train(band, harmonics, lines, hypot(*(other.height for other in overtones)) / line.height)
         if (
             train.strength >= least_strength
-            and sharpness >= LEAST_SHARPNESS * line.height
+            and train.sharpness >= LEAST_SHARPNESS
+            and all(line.height >= LEAST_SHARE * other.height for other in above)
             and line.surprise + sum(other.surprise for other in overtones) >= LEAST_SURPRISE
             # A few tones beat with one another, but only a long comb of them is a train of impacts.
-            and (band.whitened or sum(other.height >= LEAST_TONE_DEPTH for other in harmonics.values()) == 4)
+            and (band.whitened or train.keeps(0.2))
         ):
             trains.append(train)
     return trains
