@@ -1,0 +1,1 @@
+"""Fraction of life left from expert features, by periodic identification."""

@@ -1,0 +1,65 @@
+"""Eq. 12 to 14, and the rows that the network has to beat."""
+
+from collections.abc import Sequence
+
+import lightgbm
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from bearing_train.periodic.runs import Stretch
+from bearing_train.periodic.training import Fractions
+
+BOOSTING = {"learning_rate": 0.05, "num_leaves": 15, "min_data_in_leaf": 50, "num_threads": 1, "verbosity": -1}
+
+
+def errors(predicted: Fractions, truth: Fractions) -> dict[str, float]:
+    """MAPE is a ratio, as in the paper's tables, and leaves out the failure itself, where the truth is zero."""
+    error = np.abs(predicted - truth)
+    return {
+        "RMSE": float(np.sqrt(np.mean(error**2))),
+        "MAE": float(error.mean()),
+        "MAPE": float(np.mean(error[truth > 0] / truth[truth > 0])),
+    }
+
+
+def by_bearing(seeds: Sequence[Sequence[Fractions]], stretches: Sequence[Stretch]) -> list[dict[str, float]]:
+    """Each bearing's errors as the mean over seeds: the seeds are scored apart, never as an ensemble."""
+    return [mean_row([errors(seed[at], each.fraction_left) for seed in seeds]) for at, each in enumerate(stretches)]
+
+
+def summary(seeds: Sequence[Sequence[Fractions]], stretches: Sequence[Stretch]) -> dict[str, float]:
+    truth = np.concatenate([each.fraction_left for each in stretches])
+    pooled = np.mean([errors(np.concatenate(seed), truth)["RMSE"] for seed in seeds])
+    return mean_row(by_bearing(seeds, stretches)) | {"Pooled RMSE": float(pooled), "Seeds": len(seeds)}
+
+
+def mean_row(rows: Sequence[dict[str, float]]) -> dict[str, float]:
+    return {key: float(np.mean([row[key] for row in rows])) for key in rows[0]}
+
+
+def clock(training: Sequence[Stretch], scored: Stretch, spread: float = 0.5) -> Fractions:
+    """The mean fraction left of the training lives that last this long, each blurred as `clock_noise` blurs them."""
+    blur = np.exp(spread * ndtri(np.linspace(0.01, 0.99, 50)))
+    left = 1 - scored.elapsed_s[:, None] / np.outer([each.elapsed_s[-1] for each in training], blur).ravel()
+    return left.clip(0).sum(1) / np.maximum((left > 0).sum(1), 1)
+
+
+def boosted_trees(training: Sequence[Stretch], timed: bool) -> lightgbm.Booster:
+    rows = np.concatenate([tree_inputs(each, timed) for each in training])
+    truth = np.concatenate([each.fraction_left for each in training])
+    return lightgbm.train(BOOSTING, lightgbm.Dataset(rows, truth), num_boost_round=100)
+
+
+def tree_inputs(stretch: Stretch, timed: bool) -> NDArray[np.floating]:
+    features = stretch.run.table1[stretch.onset :]
+    return np.column_stack([features, stretch.elapsed_s]) if timed else features
+
+
+def baselines(training: Sequence[Stretch], scored: Sequence[Stretch]) -> dict[str, list[Fractions]]:
+    trees = boosted_trees(training, timed=True)
+    return {
+        "LightGBM on Table 1 and time": [np.clip(trees.predict(tree_inputs(each, True)), 0, 1) for each in scored],
+        "Time since the onset alone": [clock(training, each) for each in scored],
+        "Always 0.5": [np.full(len(each.inputs), 0.5) for each in scored],
+    }

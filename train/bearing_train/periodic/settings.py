@@ -1,0 +1,67 @@
+"""What a `periodic` preset holds. Values that it leaves out are the paper's."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from bearing_train.loop import Training
+from bearing_train.presets import Settings
+
+PRESETS = Path(__file__).with_name("presets")
+
+Dropout = Annotated[float, Field(ge=0, lt=1)]
+Width = Annotated[int, Field(ge=4, le=2048, multiple_of=4)]
+Inputs = Literal["table1", "stft", "cwt"]
+
+
+class Architecture(Settings):
+    """Tables 3 and 4."""
+
+    window: int = Field(48, ge=6, le=96)
+    width: Width = 16
+    moving_average: PositiveInt = 25
+    periods: PositiveInt = 3
+    backbone: Literal["convnext", "resnext", "resnet", "inception", "alexnet"] = "convnext"
+    stages: tuple[Width, ...] = Field((16,), min_length=1)
+    """The width of each of the backbone's blocks."""
+    encoder_hidden: Width = 32
+    encoder_layers: PositiveInt = 2
+    decoder_hidden: Width = 64
+    embedding_dropout: Dropout = 0.1
+    encoder_dropout: Dropout = 0.2
+
+    # The paper's ablations.
+    embedding: bool = True
+    augmentation: bool = True
+    fusion: Literal["concatenate", "sum"] = "concatenate"
+    """`sum` is the original TimesNet block, which keeps the sequence's length."""
+
+    # Our additions, against learning a few training bearings by heart.
+    center_windows: bool = False
+    """Subtract each window's own mean: the level of vibration tells bearings apart, its change tells of failure."""
+    clock_path: bool = False
+    """The fraction left is R / (R + t), so its logit is ln R - ln t. Subtract ln t, and only R is left to learn."""
+    feature_noise: NonNegativeFloat = 0.0
+    """Added in training, in standard deviations of each feature."""
+    clock_noise: NonNegativeFloat = 0.0
+    """Added to ln t in training, as if the same life had run faster or slower."""
+
+    @model_validator(mode="after")
+    def _enough_frequencies(self) -> "Architecture":
+        if 2 * self.periods > self.window:
+            raise ValueError("periods may be at most half the window")
+        return self
+
+
+class Preset(Settings):
+    inputs: Inputs = "table1"
+    baseline_snapshots: int = Field(20, ge=5, le=1000)
+    """The healthy stretch that sets the onset's 3σ band."""
+    pool: int = Field(1, ge=1, le=32)
+    """Snapshots averaged into one step of the window."""
+    folds: int = Field(5, ge=2)
+    """Groups of training bearings that can be held out, for early stopping and for the intervals."""
+    huber_delta: PositiveFloat = 1.0
+    network: Architecture = Architecture()
+    training: Training = Training()
