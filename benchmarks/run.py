@@ -1,0 +1,104 @@
+"""The whole of the real `run`, bytes on a pty to printed verdict, against a plain SciPy script. Simulated input."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy import fft, signal
+from table1 import plain_table1
+from timing import compare, report
+
+from bearing_data.simulator import Scenario, simulate
+from bearing_edge.link.wire import Encoder
+from bearing_hil.rig import Rig
+from bearing_hil.sending import Sending, as_frames, as_pcm, as_text, digitized
+
+RATE_HZ = 25_600.0
+G_PER_COUNT = 0.002
+ENVELOPE_BAND = signal.butter(4, (2000, 10_000), "bandpass", fs=RATE_HZ, output="sos")
+MACHINE = "rpm = 1797\n[bearing]\nbpfo = 3.585\nbpfi = 5.415\nbsf = 2.357\nftf = 0.398\n"
+STREAM = "--rate", RATE_HZ, "--window", 0.1, "--interval", 0.1
+
+
+def plain_script(samples_g: np.ndarray) -> list[tuple[np.ndarray, float, np.ndarray]]:
+    """Table 1, velocity and the envelope spectrum of each channel: no decoding, verdict, model or printing."""
+    results = []
+    for x in samples_g.astype(np.float64):
+        hz, density = signal.periodogram(x, RATE_HZ, "hann")
+        band = (hz >= 10) & (hz <= 1000)
+        velocity_mm_s = 9806.65 * np.sqrt(np.sum(density[band] / (2 * np.pi * hz[band]) ** 2) * hz[1])
+        envelope = np.abs(signal.hilbert(signal.sosfiltfilt(ENVELOPE_BAND, x)))
+        results.append((plain_table1(x, RATE_HZ), velocity_mm_s, np.abs(fft.rfft(envelope - envelope.mean()))))
+    return results
+
+
+def measure(sendings: list[Sending], *options: object) -> tuple[float, float]:
+    """CPU seconds for each snapshot after the first, in all threads and the kernel, and peak RSS in MB."""
+    with tempfile.TemporaryDirectory() as folder:
+        machine = Path(folder) / "machine.toml"
+        machine.write_text(MACHINE)
+        with Rig("--state", folder, "--machine", machine, *options) as rig:
+            rig.line.write(sendings[0].data)
+            rig.wait_for(1)
+            start_s = rig.process_status()["cpu_s"]
+            rig.line.write(b"".join(sending.data for sending in sendings[1:]))
+            rig.wait_for(len(sendings))
+            status = rig.process_status()
+    return (status["cpu_s"] - start_s) / (len(sendings) - 1), status["peak_rss_mb"]
+
+
+def start_up() -> dict[str, float]:
+    listening_s, importing_s = [], []
+    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
+    for _ in range(7):
+        with tempfile.TemporaryDirectory() as folder:
+            start_s = time.perf_counter()
+            with Rig("--state", folder):
+                listening_s.append(time.perf_counter() - start_s)
+        start_s = time.perf_counter()
+        command = [sys.executable, "-c", "import numpy, onnxruntime; print(flush=True)"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+            process.stdout.readline()
+            importing_s.append(time.perf_counter() - start_s)
+    ours, theirs = min(listening_s), min(importing_s)
+    return {"listening_s": ours, "import_numpy_onnxruntime_s": theirs, "listening_over_import": ours / theirs}
+
+
+def main() -> None:
+    # A whole life, half of it damaged, so that the diagnosis and the life model do their share.
+    life = list(digitized(simulate(Scenario(snapshots=2000)), G_PER_COUNT))
+    frames = list(as_frames(life, Encoder(), G_PER_COUNT))
+    ours, plain = [], []
+    for _ in range(5):
+        ours.append(measure(frames))
+        plain.append(compare({"plain": lambda: plain_script(life[0].samples_g)}, rounds=1, round_s=0.4)["plain"])
+    metrics = {
+        "run_us": 1e6 * min(ours)[0],
+        "plain_scipy_us": 1e6 * min(plain),
+        "times_faster_than_scipy": min(plain) / min(ours)[0],
+        "peak_rss_mb": max(rss_mb for _, rss_mb in ours),
+        **start_up(),
+    }
+    variants = {
+        "tflite": (frames, "--backend", "tflite"),
+        "float32_frames": (list(as_frames(life, Encoder())),),
+        "frames_of_128_samples": (list(as_frames(life, Encoder(128), G_PER_COUNT)),),
+        "pcm": (list(as_pcm(life, G_PER_COUNT)), "--format", "pcm", "--channels", 2, "--scale", G_PER_COUNT, *STREAM),
+        "text": (list(as_text(life[::10])), "--format", "text", *STREAM),
+    }
+    for name, arguments in variants.items():
+        seconds, metrics[f"{name}_peak_rss_mb"] = measure(*arguments)
+        metrics[f"{name}_us"] = 1e6 * seconds
+    for channels, samples, count in (1, 256, 1000), (3, 10_007, 200), (2, 32_768, 150), (8, 262_144, 12):
+        sized = digitized(simulate(Scenario(snapshots=count, channels=channels, samples=samples)), G_PER_COUNT)
+        seconds, metrics[f"{channels}x{samples}_peak_rss_mb"] = measure(list(as_frames(sized, Encoder(), G_PER_COUNT)))
+        metrics[f"{channels}x{samples}_ns_per_sample"] = 1e9 * seconds / channels / samples
+    report("run", metrics)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+"""A long life through the real `run`, with its state on disk: memory, descriptors, threads, latency and idle CPU.
+
+Usage: python benchmarks/soak.py [SNAPSHOTS]. Only the full million is saved as a result. Simulated input.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from timing import report
+
+from bearing_data.simulator import Scenario, simulate
+from bearing_edge.snapshot import Snapshot
+from bearing_hil.rig import Rig
+from bearing_hil.sending import digitized
+
+SNAPSHOTS = 1_000_000
+WARM_UP = 0.02
+IDLE_S = 20
+G_PER_COUNT = 0.002
+
+
+def long_life(count: int) -> Iterator[Snapshot]:
+    """A short life stretched out, since simulating a snapshot takes longer than judging it."""
+    life = list(digitized(simulate(Scenario(snapshots=4000, stops=((0.2, 0.22),))), G_PER_COUNT))
+    for number in range(count):
+        yield replace(life[number * (len(life) - 40) // count + number % 40], time_s=10.0 * number)
+
+
+def soak(count: int) -> dict[str, float]:
+    latency_s, states, readings = np.empty(count), Counter[str](), []
+    readable, writable = os.pipe()
+    with (
+        tempfile.TemporaryDirectory() as state,
+        Rig("--state", state, stdout=writable) as rig,
+        os.fdopen(readable, "rb") as lines,
+    ):
+        os.close(writable)
+        for number, snapshot in enumerate(long_life(count)):
+            burst = rig.encoder.encode(snapshot, G_PER_COUNT)
+            start_s = time.perf_counter()
+            rig.line.write(burst)
+            line = lines.readline()
+            latency_s[number] = time.perf_counter() - start_s
+            verdict = json.loads(line)
+            if (verdict["snapshot"], verdict["lost_frames"]) != (number, 0):
+                sys.exit(f"Snapshot {number} gave {verdict}")
+            states[verdict["state"]] += 1
+            if number >= WARM_UP * count and (number + 1) % max(count // 200, 1) == 0:
+                readings.append(rig.process_status())
+        time.sleep(1)  # For the last save.
+        before = rig.process_status()
+        time.sleep(IDLE_S)
+        idle = rig.process_status()
+        if rig.stop() != 0:
+            sys.exit(rig.stderr)
+    p50_ms, p99_ms, worst_ms = 1000 * np.percentile(latency_s, (50, 99, 100))
+    metrics = {
+        "snapshots": count,
+        **{f"snapshots_{state}": seen for state, seen in states.items()},
+        "rss_after_warm_up_mb": readings[0]["rss_mb"],
+        "rss_growth_mb": max(reading["rss_mb"] for reading in readings) - readings[0]["rss_mb"],
+        "peak_rss_mb": idle["peak_rss_mb"],
+        "latency_p50_ms": p50_ms,
+        "latency_p99_ms": p99_ms,
+        "latency_worst_ms": worst_ms,
+        "idle_cpu_percent": 100 * (idle["cpu_s"] - before["cpu_s"]) / IDLE_S,
+    }
+    # The database is open only during a save, so the floor is what would show a leak.
+    for name in "descriptors", "threads":
+        metrics[f"{name}_first"] = min(reading[name] for reading in readings[:10])
+        metrics[f"{name}_last"] = min(reading[name] for reading in readings[-10:])
+    return metrics
+
+
+def main() -> None:
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else SNAPSHOTS
+    metrics = soak(count)
+    if count == SNAPSHOTS:
+        report("soak", metrics)
+    else:
+        print(json.dumps(metrics, indent=1))
+    grown = [name for name in ("descriptors", "threads") if metrics[f"{name}_last"] > metrics[f"{name}_first"]]
+    if grown or metrics["rss_growth_mb"] >= 1:
+        sys.exit(f"The monitor grew: {', '.join(grown) or 'RSS'}.")
+
+
+if __name__ == "__main__":
+    main()
