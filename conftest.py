@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parent / ".cache" / "tests")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)

@@ -11,7 +11,7 @@ from bearing_edge.health.clock import RunningClock
 from bearing_edge.health.condition import Condition, Judgement
 from bearing_edge.health.reading import Reading
 from bearing_edge.health.sensor_check import check_sensor
-from bearing_edge.life.model import LifeModel
+from bearing_edge.life.model import DangerRule, LifeModel
 from bearing_edge.machine import Machine
 from bearing_edge.models.bundle import Bundle
 from bearing_edge.models.companion import Companion
@@ -43,7 +43,7 @@ class Monitor:
     def __init__(self, machine: Machine | None = None, bundles: Sequence[Bundle] = ()) -> None:
         self.machine = machine or Machine()
         self.diagnoser = Diagnoser(self.machine)
-        life = LifeModel(bundles[0]) if bundles else None
+        life = LifeModel(bundles[0].infer, DangerRule(**bundles[0].runtime)) if bundles else None
         self.condition = Condition(life, 3600 * (self.machine.lead_time_h or 0))
         self.reading: Reading | None = None
         """The last snapshot's, unless the sensor was faulty."""

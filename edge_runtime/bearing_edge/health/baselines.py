@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bearing_edge.health.reading import Reading
-from bearing_edge.health.regime import Regime
+from bearing_edge.health.regime import LEARNING_SNAPSHOTS, Regime
 from bearing_edge.signal.levels import BANDS, FOURTH, RMS
 from bearing_edge.snapshot import Floats
 
@@ -38,6 +38,13 @@ class Baselines:
     def current(self) -> Regime:
         return self._regimes[-1]
 
+    @property
+    def _on_trial(self) -> bool:
+        """Whether the current regime is a rise, so far taken for load, that may yet turn out to be damage."""
+        if len(self._regimes) < 2 or self.current.seen > LEARNING_SNAPSHOTS:
+            return False
+        return self.current.load > max(self._regimes[-2].load, 0.0)
+
     def is_standing(self, reading: Reading) -> bool:
         known = [regime for regime in self._regimes if _matches(regime, reading) and not regime.resting]
         if not known:
@@ -64,9 +71,12 @@ class Baselines:
     def compare(self, reading: Reading, step_s: float, healthy: bool) -> Floats:
         """(channels, COLUMNS): the logarithm of each level over its baseline."""
         levels, rms = reading.levels, math.log(max(reading.rms_g))
+        step = rms - self._last_rms
+        if self._on_trial and (step > LOAD_STEP or not healthy):  # a new load would have held steady
+            self._regimes.pop()
         if not self._regimes or not _matches(self.current, reading):
             self._change_speed(reading)
-        elif abs(rms - self._last_rms) > LOAD_STEP:
+        elif abs(step) > LOAD_STEP:
             self._change_load(reading, healthy)
         self._last_rms = rms
         regime = self.current

@@ -12,14 +12,15 @@ from bearing_edge.health.reading import Reading
 from bearing_edge.health.regime import LEARNING_SNAPSHOTS
 from bearing_edge.life.history import History
 from bearing_edge.life.model import LifeModel
-from bearing_edge.signal.levels import FLOOR
+from bearing_edge.signal.levels import FLOOR, RMS
 from bearing_edge.verdict import Life, State
 
 STEADY = math.log(1.2)
-"""A rise of the quiet part of a snapshot, which no lone knock gives."""
-SEVERE = math.log(1.6)
-"""No `danger` from the life model until the quiet part has risen this far."""
-_KNOCK = math.log(1.5)
+"""A rise in the quiet part of a snapshot, which no lone knock gives."""
+EVEN = math.log(1.1)
+"""A snapshot whose RMS leads its quiet part by no more than this over the usual holds no knock."""
+SEVERE = math.log(1.5)
+"""The life model raises no `danger` below this rise in RMS."""
 
 
 class Judgement(NamedTuple):
@@ -33,6 +34,8 @@ class Condition:
     def __init__(self, life: LifeModel | None, lead_time_s: float = 0.0) -> None:
         self.baselines, self.history, self.alarms = Baselines(), History(), Alarms()
         self._life, self._lead_time_s = life, lead_time_s
+        self.severe, self.floor = False, 0.0
+        """Of the last reading: whether it may raise `danger`, and the excess of its quiet part."""
 
     def unfit(self, reading: Reading) -> Judgement | None:
         """The judgement on a reading that says nothing about the bearing."""
@@ -49,26 +52,32 @@ class Condition:
             self.history = History()
         excess = self.baselines.compare(reading, step_s, healthy=alarms.level is None and not finding.impacts)
         regime = self.baselines.current
-        self.history.add(excess, reading, step_s)
-        armed = self.history.count >= LEARNING_SNAPSHOTS
+        history = self.history
+        history.add(excess, step_s)
+        armed = history.count >= LEARNING_SNAPSHOTS
+        history.began_damaged |= finding.impacts and not armed
 
         margins = excess - regime.limit
         worst = int(margins.argmax())
-        risen, floor = excess.item(worst), max(excess[:, FLOOR].tolist())
-        steady = floor > STEADY or max(excess[:, 0].tolist()) - floor < math.log(1.1)
+        risen, rms, floor = excess.item(worst), max(excess[:, RMS].tolist()), max(excess[:, FLOOR].tolist())
+        steady = floor > STEADY or rms - floor < EVEN
         alarms.weigh(margins.item(worst) if armed else -math.inf, steady, finding.impacts)
 
-        severe = armed and floor > SEVERE
+        self.severe, self.floor = armed and rms > SEVERE and (steady or alarms.level is not None), floor
+        trendless = not history.span_s or (history.began_damaged and rms < SEVERE)
         life, failing = None, False
-        if self._life and (alarms.level or severe):
-            life, ending = self._life.estimate(self.history)
-            failing = (severe and ending) or (armed and bool(alarms.level) and life["p10"] < self._lead_time_s)
-        alarms.weigh_danger(failing, recovered=floor < STEADY)
+        if self._life and (alarms.level or self.severe):
+            life = self._life.estimate(history, reading.levels)
+            life_share = life["p50"] / (history.span_s or 1e-9)
+            ending = self.severe and self._life.danger.is_met(life_share, finding.impacts, floor)
+            failing = ending or (alarms.level is not None and not trendless and life["p10"] < self._lead_time_s)
+        alarms.weigh_danger(failing, recovered=rms < STEADY)
 
         indicator = round(math.exp(risen), 3) if armed else None
         if alarms.level:
-            rise = reasons.rise(worst, risen, reading.rate_hz) if armed else ""
-            return Judgement(alarms.level, reasons.damaged(alarms.level, rise, finding), indicator, life)
+            rise = reasons.rise(worst, risen, reading.rate_hz) if armed and risen > EVEN else ""
+            caveat = reasons.trendless(history.span_s) if trendless else ""
+            return Judgement(alarms.level, reasons.damaged(alarms.level, rise, finding, caveat), indicator, life)
         if regime.seen <= LEARNING_SNAPSHOTS:
             return Judgement("learning", reasons.learning(regime, finding))
         return Judgement("healthy", reasons.healthy(regime, finding), indicator)
@@ -78,5 +87,5 @@ class Condition:
 
     def load(self, saved: dict[str, Any]) -> None:
         self.baselines.load(saved["baselines"])
-        self.history.load(saved["history"])
+        self.history = History.restored(saved["history"])
         self.alarms = Alarms(**saved["alarms"])

@@ -40,8 +40,15 @@ def rise(cell: int, excess: float, rate_hz: float) -> str:
     return f"{what} on channel {channel + 1} is {math.exp(excess):.1f} times its baseline."
 
 
-def damaged(level: str, risen: str, finding: Finding) -> str:
-    parts = (_ADVICE[level], finding.evidence, risen)
-    if not finding.impacts:
-        parts = (_ADVICE_UNCONFIRMED[level], risen, f"{UNCONFIRMED} {finding.evidence}".rstrip())
-    return " ".join(part for part in parts if part)
+def trendless(span_s: float) -> str:
+    if not span_s:
+        return "One snapshot shows no trend, so the life range is a generic one."
+    return "It was damaged when monitoring began and has barely changed, so the life estimate is only a lower bound."
+
+
+def damaged(level: str, risen: str, finding: Finding, caveat: str) -> str:
+    if finding.impacts:
+        parts = [_ADVICE[level], finding.evidence, risen, caveat]
+    else:
+        parts = [_ADVICE_UNCONFIRMED[level], risen, UNCONFIRMED, finding.evidence]
+    return " ".join(filter(None, parts))

@@ -1,11 +1,43 @@
+"""Remaining life in seconds, and whether it is time to replace the bearing."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
 from bearing_edge.life.history import History
-from bearing_edge.models.bundle import Bundle
+from bearing_edge.snapshot import Floats
 from bearing_edge.verdict import Life
 
+WITHOUT_TREND = Life(p10=3600.0, p50=7 * 86_400.0, p90=180 * 86_400.0)
+"""One snapshot holds no time scale. This is a convention, not a measurement, and the reason says so."""
 
-class LifeModel:
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle = bundle
 
-    def estimate(self, history: History) -> tuple[Life, bool]:
-        raise NotImplementedError
+class DangerRule(NamedTuple):
+    """Training chooses the limits, on bearings that the network has not seen."""
+
+    life_share: float
+    """Of the time observed: the median life left at which to replace."""
+    confirmed_life_share: float
+    """The same, once periodic impacts confirm that the bearing is the cause."""
+    floor_ratio: float
+    """Over the baseline: the level at which to replace, whatever the life left."""
+
+    def is_met(self, life_share: Any, impacts: Any, floor: Any) -> Any:
+        """For one snapshot or an array of them. `floor` is a logarithm."""
+        confirmed = impacts & (life_share < self.confirmed_life_share)
+        return confirmed | (life_share < self.life_share) | (floor > math.log(self.floor_ratio))
+
+
+class LifeModel(NamedTuple):
+    infer: Callable[[Floats], Floats]
+    """(1, INPUTS) in; out (1, 3): logarithms of p10, p50 and p90 as multiples of the history's time scale."""
+    danger: DangerRule
+
+    def estimate(self, history: History, levels: Floats) -> Life:
+        if not history.span_s:
+            return WITHOUT_TREND.copy()
+        inputs, scale_s = history.inputs(levels)
+        low, median, high = self.infer(np.array([inputs], np.float32)).tolist()[0]
+        return {"p10": scale_s * math.exp(low), "p50": scale_s * math.exp(median), "p90": scale_s * math.exp(high)}

@@ -1,0 +1,1 @@
+"""`general` and `fitted`: quantiles of the running time that a bearing has left."""

@@ -1,0 +1,28 @@
+"""Chooses when to say `danger`: as early as is worth the bearing life that it throws away."""
+
+from itertools import product
+
+import numpy as np
+
+from bearing_edge.health.alarms import DANGER_SNAPSHOTS
+from bearing_edge.life.model import DangerRule
+from bearing_train.life import scores
+from bearing_train.life.examples import Answers
+
+LIFE_SHARES = np.geomspace(0.01, 0.32, 11).tolist()
+FLOOR_RATIOS = (3.0, 4.0, 5.0, 6.0)
+RULES = [DangerRule(*rule) for rule in product(LIFE_SHARES, LIFE_SHARES, FLOOR_RATIOS) if rule[0] <= rule[1]]
+
+
+def choose_danger_rule(answers: Answers, missed_cost: float) -> DangerRule:
+    """The cost of short notice falls smoothly, so a rule that only just catches the known failures is not chosen."""
+    costs = np.zeros(len(RULES))
+    for examples, outputs in answers:
+        run, snapshots = examples.run, examples.snapshots
+        life_share = np.exp(outputs[:, 1]) * examples.scale_s / run.age_s[snapshots]
+        impacts, failing = run.rows["impacts"][snapshots], np.zeros(len(run.rows), bool)
+        for number, rule in enumerate(RULES):
+            failing[snapshots] = examples.severe & rule.is_met(life_share, impacts, examples.floor)
+            notice = scores.notice(scores.running(failing, DANGER_SNAPSHOTS))
+            costs[number] += notice / len(failing) + run.failed * missed_cost / (1 + notice / scores.NOTICE)
+    return RULES[int(costs.argmin())]

@@ -1,0 +1,135 @@
+"""`train`, `evaluate` and `tune` for `general` and `fitted`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+from optuna.distributions import FloatDistribution, IntDistribution
+from tqdm import tqdm
+
+from bearing_data.recording import Recording, find_recordings
+from bearing_edge.life.model import DangerRule, LifeModel
+from bearing_edge.models.bundle import load_bundles
+from bearing_train.checkpoint import Checkpoint, Description, Samples, Sensor, save_checkpoint
+from bearing_train.families import Request
+from bearing_train.life import evaluation, plots, scores, tables
+from bearing_train.life.examples import Bearing, Examples, examples_of
+from bearing_train.life.fitting import Fitted, Fitter, summary
+from bearing_train.life.network import LifeNetwork
+from bearing_train.life.outcome import outcome_of
+from bearing_train.life.rivals import AGE_ALONE, LIFE_RIVALS
+from bearing_train.life.runs import Run, recorded_run, trend_runs
+from bearing_train.life.settings import PRESETS, LifeSettings
+from bearing_train.life.variation import simulated_run
+from bearing_train.presets import load_preset
+from bearing_train.results import markdown, publish
+from bearing_train.transformer.plots import check_report
+from bearing_train.transformer.sensor import sensor_of
+from bearing_train.tuning import search
+
+SCORE = "pinball"
+SAMPLES_A_BEARING = 60
+SPACE = {"simulated_weight": FloatDistribution(0.0, 8.0), "training.epochs": IntDistribution(2, 8)}
+
+
+def build(settings: Mapping[str, Any]) -> LifeNetwork:
+    return LifeNetwork(settings["absolute"])
+
+
+def score(outputs: NDArray[Any], targets: NDArray[Any], groups: NDArray[Any]) -> float:
+    losses = scores.pinball(outputs, targets)
+    return float(np.mean([losses[groups == group].mean() for group in np.unique(groups)]))
+
+
+def train(request: Request) -> None:
+    fitter, bearings, sensor = _prepare(request)
+    fitted = fitter.fit(bearings)
+    failures = [bearing.recorded for bearing in bearings if bearing.run.scorable]
+    description = Description(
+        model=request.model,
+        settings={"absolute": fitter.absolute},
+        runtime=fitted.danger._asdict(),
+        sensor=sensor,
+        training_data=[*(bearing.run.label for bearing in bearings), f"{len(fitter.simulated)} simulated runs"],
+        scores={f"inner_{name}": value for name, value in summary(fitted.held_out).items()},
+    )
+    samples = Samples(*_samples(failures[::2]), *_samples(failures[1::2]))
+    save_checkpoint(request.out, Checkpoint(description, fitted.network, samples))
+    _compare(request.model, fitted)
+
+
+def evaluate(request: Request) -> None:
+    request.chosen_table(["life"])
+    check_report(request.report)
+    metrics, outcomes = evaluation.evaluate(request.model, *_prepare(request)[:2])
+    publish(request, request.model, metrics)
+    if request.report:
+        plots.draw(request.report, outcomes)
+
+
+def tune(request: Request) -> None:
+    fitter, bearings, _ = _prepare(request)
+
+    def held_out_loss(settings: LifeSettings) -> float:
+        fitted = Fitter(settings, fitter.absolute, fitter.simulated, request.seed).fit(bearings)
+        return summary(fitted.held_out)[SCORE]
+
+    search(request, fitter.settings, SPACE, held_out_loss)
+
+
+def _prepare(request: Request) -> tuple[Fitter, list[Bearing], Sensor | None]:
+    preset = request.model if request.preset == "default" else request.preset
+    settings = load_preset(LifeSettings, PRESETS, preset, request.overrides)
+    stopped = {each.fingerprint(): each for each in find_recordings(request.stopped, request.options)}
+    recordings = {each.fingerprint(): each for each in find_recordings(request.paths, request.options)} | stopped
+    sensor = _common_sensor(list(recordings.values())) if request.model == "fitted" else None
+    runs = [
+        recorded_run(recording, failed=key not in stopped and recording.failed is not False)
+        for key, recording in tqdm(recordings.items(), desc="reading", disable=None)
+    ]
+    if settings.trends:
+        recorded = {run.label for run in runs}
+        runs += [run for run in trend_runs(Path(settings.trends)) if run.label not in recorded]
+    bearings = [Bearing.of(run, settings.copies, request.seed) for run in runs]
+    simulated = [examples_of(simulated_run(number)) for number in range(settings.simulated_runs)]
+    return Fitter(settings, sensor is not None, simulated, request.seed, request.work), bearings, sensor
+
+
+def _common_sensor(recordings: Sequence[Recording]) -> Sensor | None:
+    sensor = None
+    for recording in recordings:
+        sensor = sensor_of(next(iter(recording)), recording.name, sensor)
+    return sensor
+
+
+def _samples(runs: Sequence[Examples]) -> list[NDArray[Any]]:
+    """Inputs, targets and groups, spread evenly over each run's scored snapshots."""
+    parts = []
+    for group, examples in enumerate(runs):
+        rows = np.flatnonzero(examples.scored)
+        rows = rows[:: len(rows) // SAMPLES_A_BEARING + 1]
+        parts.append((examples.inputs[rows], examples.targets[rows], np.full(len(rows), group)))
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def _compare(model: str, fitted: Fitted) -> None:
+    """Tell the user whether the new model is worth deploying."""
+    runs: list[Run] = [examples.run for examples, _ in fitted.held_out if examples.run.scorable]
+    clock = [(run, LIFE_RIVALS[AGE_ALONE]([other for other in runs if other is not run], run)) for run in runs]
+    rivals = {"the clock": tables.life_row(clock)}
+    if model == "fitted":
+        (bundle,) = load_bundles()
+        general = LifeModel(bundle.infer, DangerRule(**bundle.runtime))
+        rivals["`general`"] = tables.life_row([(run, outcome_of(run, general).log_quantiles) for run in runs])
+        if known := sum(run.label in bundle.manifest["training_data"] for run in runs):
+            click.echo(f"The shipped `general` was trained on {known} of these bearings, which flatters it.")
+    ours = summary(fitted.held_out)
+    rows = rivals | {f"`{model}`": ours}
+    metrics = {f"Held out/{name}/{key}": row[key] for name, row in rows.items() for key in ours}
+    click.echo(markdown(metrics, "Held out"))
+    for name, row in rivals.items():
+        verb = "beats" if ours[SCORE] < row[SCORE] else "does not beat"
+        click.echo(f"On {len(runs)} held-out bearings, `{model}` {verb} {name}.")

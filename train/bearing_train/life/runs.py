@@ -1,0 +1,131 @@
+"""A bearing's run, reduced to what the monitor reads from each snapshot."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bearing_data.cache import cached_array
+from bearing_data.recording import Recording
+from bearing_edge.diagnosis.finding import Finding
+from bearing_edge.errors import BearingEdgeError
+from bearing_edge.health.condition import Condition, Judgement
+from bearing_edge.health.reading import Reading
+from bearing_edge.health.regime import LEARNING_SNAPSHOTS
+from bearing_edge.machine import Machine
+from bearing_edge.monitor import Monitor
+from bearing_edge.signal.levels import COLUMNS, FOURTH, PEAK, RMS
+from bearing_edge.snapshot import Snapshot
+from bearing_train.life import scores
+from bearing_train.life.scores import Doubles, Mask
+
+CACHE_KEY = "life-readings-1"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    name: str
+    rig: str
+    rows: NDArray[Any]
+    """One record of `_row_type` for each snapshot with a sound sensor."""
+    failed: bool = True
+    has_bands: bool = True
+
+    @cached_property
+    def rms_g(self) -> Doubles:
+        """(snapshots, channels)"""
+        return np.exp(self.rows["levels"][:, :, RMS], dtype=np.float64)
+
+    @cached_property
+    def age_s(self) -> Doubles:
+        return np.cumsum(self.rows["step_s"])
+
+    @cached_property
+    def left_s(self) -> Doubles:
+        """Running time to the end of the run, counting each snapshot's own interval."""
+        steps_s = self.rows["step_s"]
+        return self.age_s[-1] - self.age_s + np.median(steps_s[steps_s > 0])
+
+    @cached_property
+    def scored(self) -> Mask:
+        return scores.scored(self.rms_g)
+
+    @property
+    def scorable(self) -> bool:
+        return self.failed and bool(self.scored.any())
+
+    @property
+    def label(self) -> str:
+        return f"{self.rig} {self.name}"
+
+    def changed(self, **columns: Any) -> "Run":
+        """A copy with other values in some columns; `levels` may have fewer channels."""
+        rows = np.zeros(len(self.rows), _row_type(columns.get("levels", self.rows["levels"]).shape[1]))
+        for name in rows.dtype.names or ():
+            rows[name] = columns.get(name, self.rows[name])
+        return replace(self, rows=rows)
+
+    def follow(self, condition: Condition) -> Iterator[Judgement]:
+        """Feed the run to the device's own code."""
+        findings = (Finding(), Finding(impacts=True))
+        columns = (self.rows[name].tolist() for name in ("velocity_mm_s", "rate_hz", "rpm", "step_s", "impacts"))
+        rows = zip(np.ascontiguousarray(self.rows["levels"]), self.rms_g.tolist(), *columns, strict=True)
+        for levels, rms_g, velocity_mm_s, rate_hz, rpm, step_s, impacts in rows:
+            reading = Reading(levels, rms_g, [velocity_mm_s], rate_hz, rpm)
+            yield condition.unfit(reading) or condition.judge(reading, findings[impacts], step_s)
+
+
+def _row_type(channels: int) -> np.dtype[Any]:
+    scalars = [(name, "f8") for name in ("velocity_mm_s", "rate_hz", "rpm", "step_s")]
+    return np.dtype([("levels", "f4", (channels, COLUMNS)), *scalars, ("impacts", "?")])
+
+
+def measure(name: str, snapshots: Iterable[Snapshot], machine: Machine) -> NDArray[Any]:
+    monitor, rows, age_s = Monitor(machine), [], 0.0
+    for snapshot in snapshots:
+        verdict = monitor.update(snapshot)
+        if reading := monitor.reading:
+            step_s, age_s = verdict["age_s"] - age_s, verdict["age_s"]
+            impacts = monitor.diagnoser.finding.impacts
+            rows.append((reading.levels, max(reading.velocity_mm_s), reading.rate_hz, reading.rpm, step_s, impacts))
+    if not age_s:
+        raise BearingEdgeError(f"{name} holds no running time. A run is a series of snapshots of a running machine.")
+    if len({len(row[0]) for row in rows}) > 1:
+        raise BearingEdgeError(
+            f"{name} changes its number of channels. Split it, or choose among them with --channels."
+        )
+    return np.array(rows, _row_type(len(rows[0][0])))
+
+
+def recorded_run(recording: Recording, failed: bool) -> Run:
+    rows = cached_array(recording, CACHE_KEY, lambda: measure(recording.name, recording, recording.machine))
+    return Run(recording.name, recording.dataset or "own", rows, failed)
+
+
+def trend_runs(path: Path) -> list[Run]:
+    """XJTU-SY runs from a table of time-domain features a minute.
+
+    The table has no spectra. So each band follows the RMS, and impacts are assumed once the RMS has risen by half.
+    """
+    runs = []
+    try:
+        with path.open(newline="", encoding="utf-8") as file:
+            for name, lines in groupby(csv.DictReader(file), lambda line: line["bearing"]):
+                keys = ("h_rms", "v_rms", "h_peak", "h_kurtosis")
+                table = np.array([[float(line[key]) for key in keys] for line in lines])
+                rows = np.zeros(len(table), _row_type(2))
+                rows["levels"] = np.log(table[:, :2, None])
+                rows["levels"][:, :, PEAK] += np.log(table[:, 2:3] / table[:, :1])
+                rows["levels"][:, :, FOURTH] += np.log(table[:, 3:] + 3) / 4
+                rows["velocity_mm_s"], rows["rate_hz"], rows["step_s"][1:] = np.inf, 25_600, 60
+                rows["impacts"] = (table[:, :2] > 1.5 * np.median(table[:LEARNING_SNAPSHOTS, :2], axis=0)).any(axis=1)
+                runs.append(Run(name, "xjtu-sy", rows, has_bands=False))
+    except (KeyError, TypeError, ValueError) as error:
+        raise BearingEdgeError(f"{path} is not a table of XJTU-SY trends ({error!r}). Leave `trends` unset.") from error
+    return runs
