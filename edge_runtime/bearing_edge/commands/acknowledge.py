@@ -21,9 +21,10 @@ def acknowledge(name: str | None, state: Path | None) -> None:
     folder = find_sensor(state, name)
     status = read_status(folder)
     alarm, now = status.verdict["alarm"], status.verdict["state"]
-    if alarm is None:
+    # A monitor that is not saving may have an alarm that the disk has not heard of.
+    if alarm is None and status.monitor in ("running", "not_running"):
         click.echo(f"{status.machine} has no alarm.")
         return
-    click.echo(f"Acknowledged the {alarm} alarm of {status.machine}. {request(folder, 'acknowledge')}")
+    click.echo(f"Acknowledged the alarm of {status.machine}. {request(folder, 'acknowledge')}")
     if now in ("warning", "danger"):
         click.echo(f"The bearing is still in {now}, so its next snapshot may raise the alarm again.")

@@ -28,8 +28,8 @@ class PluginCommand(click.Command):
             return super().parse_args(ctx, args)
         except click.UsageError as error:
             # click's usual 2 would read as a bearing in danger.
-            error.exit_code = LABELS.index("UNKNOWN")
-            raise
+            error.show()
+            raise SystemExit(LABELS.index("UNKNOWN")) from error
 
 
 @click.command(cls=PluginCommand)

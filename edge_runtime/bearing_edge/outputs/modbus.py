@@ -4,7 +4,9 @@ import asyncio
 import logging
 import math
 import struct
+import sys
 import threading
+from typing import Any
 
 import numpy as np
 from pymodbus.constants import ExcCodes
@@ -24,11 +26,10 @@ STATES = {"learning": 1, "healthy": 2, "warning": 3, "danger": 4, "stopped": 5, 
 FAULTS = {None: 0, "outer_race": 1, "inner_race": 2, "ball": 3, "cage": 4}
 ZONES = {None: 0, "A": 1, "B": 2, "C": 3, "D": 4}
 REGISTERS = 56
-READ_HOLDING, READ_INPUT = 3, 4
+READ_HOLDING, READ_INPUT, EXCEPTION = 3, 4, 0x80
 ANY_UNIT = 0
-MAX_CONNECTIONS = 16
-# A PLC that loses power leaves its connection open, and would use up the others' places.
-MAX_SILENCE_S = 600
+# A PLC that loses power leaves its connection open. The last pymodbus for Python 3.10 has no such limits.
+LIMITS: dict[str, Any] = {"max_connections": 16, "max_silence": 600} if sys.version_info >= (3, 11) else {}
 
 
 def registers(verdict: Verdict, since_s: float, cannot_save: bool) -> list[int]:
@@ -51,6 +52,13 @@ def registers(verdict: Verdict, since_s: float, cannot_save: bool) -> list[int]:
         floats = np.array([*reals, *rms_g, *unused, *velocity_mm_s, *unused], ">f4")
     packed = struct.pack(">8H4I", *words, *(count & 0xFFFFFFFF for count in counts)) + floats.tobytes()
     return list(struct.unpack(f">{REGISTERS}H", packed))
+
+
+def _only_reads(sending: bool, packet: bytes) -> bytes:
+    """pymodbus makes up answers to other functions, even that a file was written. Refuse them instead."""
+    if not sending or packet[7] & ~EXCEPTION in (READ_HOLDING, READ_INPUT):
+        return packet
+    return packet[:4] + bytes([0, 3, packet[6], packet[7] | EXCEPTION, ExcCodes.ILLEGAL_FUNCTION])
 
 
 class Modbus:
@@ -78,15 +86,12 @@ class Modbus:
     async def _serve(self, address: Address) -> ModbusTcpServer:
         block = SimData(0, count=REGISTERS, datatype=DataType.REGISTERS, readonly=True)
         device = SimDevice(ANY_UNIT, block, action=self._fill)
-        server = ModbusTcpServer(device, address=address, max_connections=MAX_CONNECTIONS, max_silence=MAX_SILENCE_S)
+        server = ModbusTcpServer(device, address=address, trace_packet=_only_reads, **LIMITS)
         await server.serve_forever(background=True)
         return server
 
     async def _fill(
         self, function: int, start: int, address: int, count: int, block: list[int], written: object
-    ) -> ExcCodes | None:
+    ) -> None:
         """Runs for each request, so that all the registers of one answer come from one verdict."""
-        if function not in (READ_HOLDING, READ_INPUT):
-            return ExcCodes.ILLEGAL_FUNCTION
         block[:REGISTERS] = registers(*self._latest.get(), cannot_save=self._store.trouble is not None)
-        return None

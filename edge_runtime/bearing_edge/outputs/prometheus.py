@@ -1,6 +1,6 @@
 """A verdict in Prometheus's text format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import get_args
 
 from bearing_edge.outputs.latest import ALARM_LEVELS
@@ -9,7 +9,7 @@ from bearing_edge.verdict import Fault, State, Verdict
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
-_Samples = Iterable[tuple[dict[str, object], object]]
+_Samples = Iterable[tuple[Mapping[str, object], object]]
 
 
 def _families(verdict: Verdict, since_s: float, cannot_save: bool) -> Iterator[tuple[str, str, _Samples]]:

@@ -10,7 +10,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -25,6 +25,8 @@ RECENT_POINTS = 8192
 OLD_STRETCHES = 2048
 THIN_EVERY_POINTS = 2048
 WAVEFORM_QUOTA_BYTES = 32 << 20
+STATE_STEP_BYTES = 32 << 10
+JOURNAL_BYTES = 256 << 10
 
 Action = Literal["acknowledge", "reset"]
 
@@ -55,6 +57,7 @@ DELETE FROM waveforms WHERE id IN (
                     FROM (SELECT id, length(samples) AS size FROM waveforms)) WHERE total > ?
 )"""
 
+_DAMAGE = ("no such ", "malformed", "unsupported file format", "Could not decode")
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -89,12 +92,11 @@ def connect(path: Path, mode: str = "rw") -> Iterator[sqlite3.Connection]:
             with db:
                 db.execute("BEGIN")
                 yield db
-    except sqlite3.OperationalError as error:
-        if str(error).startswith(("no such ", "malformed", "unsupported file format", "Could not decode")):
+    except sqlite3.DatabaseError as error:
+        # Its subclasses mostly mean a busy, full or failing disk. Python 3.10 does not give SQLite's own code.
+        if type(error) is sqlite3.DatabaseError or str(error).startswith(_DAMAGE):
             raise Damaged(str(error)) from error
         raise
-    except (sqlite3.DatabaseError, zlib.error, ValueError, TypeError) as error:
-        raise Damaged(str(error)) from error
 
 
 def read_saved(db: sqlite3.Connection) -> Saved | None:
@@ -102,18 +104,23 @@ def read_saved(db: sqlite3.Connection) -> Saved | None:
     if not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
         return None
     row = db.execute("SELECT monitor, key, bearing, verdict, monotonic_s FROM state").fetchone()
-    return row and Saved(json.loads(zlib.decompress(row[0])), row[1], row[2], json.loads(row[3]), row[4])
+    try:
+        return row and Saved(json.loads(zlib.decompress(row[0])), row[1], row[2], json.loads(row[3]), row[4])
+    except (zlib.error, ValueError, TypeError) as error:
+        raise Damaged(str(error)) from error
 
 
 def pack(saved: Saved) -> tuple[object, ...]:
     # zlib's checksum also catches a flipped bit in a baseline, which SQLite would not notice.
     monitor = zlib.compress(_encode(saved.monitor).encode(), 1)
-    return monitor, saved.key, saved.bearing, _encode(saved.verdict), saved.monotonic_s
+    # Padding, which both formats ignore, keeps the row at one size. It is then overwritten where it lies, which needs
+    # no free space and skips the pages that have not changed.
+    room = (len(monitor) // STATE_STEP_BYTES + 2) * STATE_STEP_BYTES
+    return monitor.ljust(room, b"\0"), saved.key, saved.bearing, _encode(saved.verdict).ljust(2048), saved.monotonic_s
 
 
 def write_saved(db: sqlite3.Connection, packed: tuple[object, ...], done: Sequence[bytes]) -> None:
     """A request goes in the same transaction as its effect, so that a power cut neither loses nor repeats it."""
-    # An update in place needs no new page, and skips the pages that are the same as before.
     if not db.execute("UPDATE state SET monitor=?, key=?, bearing=?, verdict=?, monotonic_s=?", packed).rowcount:
         db.execute("INSERT INTO state VALUES (1, ?, ?, ?, ?, ?)", packed)
     db.executemany("DELETE FROM requests WHERE token = ?", zip(done))
@@ -134,7 +141,8 @@ def read_trend(db: sqlite3.Connection, bearing: int | None = None, limit: int | 
     chosen = "FROM trend WHERE coalesce(bearing = :bearing, 1)"
     (span,) = db.execute("SELECT coalesce(max(id) - min(id), 0) " + chosen, {"bearing": bearing}).fetchone()
     rows = db.execute(
-        f"SELECT bearing, unix_s, verdict FROM trend WHERE id IN (SELECT min(id) {chosen} GROUP BY id / :step, alarm)",
+        "SELECT bearing, unix_s, verdict FROM trend WHERE json_valid(verdict) "
+        f"AND id IN (SELECT min(id) {chosen} GROUP BY id / :step, alarm) ORDER BY id",
         {"bearing": bearing, "step": span // limit + 1 if limit else 1},
     ).fetchall()
     return (Point(number, unix_s, json.loads(verdict)) for number, unix_s, verdict in rows)
@@ -158,6 +166,13 @@ def add_waveforms(db: sqlite3.Connection, waveforms: Sequence[Waveform]) -> None
     if waveforms:
         db.executemany("INSERT INTO waveforms VALUES (NULL, ?, ?, ?, ?, ?, ?)", waveforms)
         db.execute(_EVICT, (WAVEFORM_QUOTA_BYTES,))
+
+
+def reserve_journal(path: Path) -> None:
+    """Take the room that saving the state alone needs, while the disk still has it."""
+    with suppress(OSError), Path(f"{path}-journal").open("r+b") as journal:
+        if os.fstat(journal.fileno()).st_size < JOURNAL_BYTES:
+            os.posix_fallocate(journal.fileno(), 0, JOURNAL_BYTES)
 
 
 def set_aside(path: Path) -> Path:

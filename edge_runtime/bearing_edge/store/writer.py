@@ -155,6 +155,18 @@ class Writer:
 
     def _save(self, batch: Batch) -> None:
         self._claim()
+        try:
+            self._write(batch)
+        except Damaged as error:
+            warn(f"{self.path} is damaged ({error}). Its history begins again; the baseline and alarm are kept.")
+            self.keep_file = True
+            self._write(batch)
+        database.reserve_journal(self.path)
+        if not (self._folder / SAVING).exists():
+            (self._folder / SAVING).touch()
+        self._saving.take()
+
+    def _write(self, batch: Batch) -> None:
         if self.keep_file and self.path.exists():
             warn(f"Kept the earlier state file as {database.set_aside(self.path)}.")
         self.keep_file = False
@@ -164,14 +176,8 @@ class Writer:
                 database.write_saved(db, packed, batch.done)
                 database.add_trend(db, batch.points)
                 database.add_waveforms(db, batch.waveforms)
-        except Damaged:
-            self.keep_file = True
-            raise
         except sqlite3.OperationalError:
-            # A full disk has no room for history, but often has for the baseline and the alarm, where they were.
+            # A full disk has no room for history, but has for the baseline and the alarm, where they were.
             with suppress(sqlite3.OperationalError), database.connect(self.path) as db:
                 database.write_saved(db, packed, batch.done)
             raise
-        if not (self._folder / SAVING).exists():
-            (self._folder / SAVING).touch()
-        self._saving.take()

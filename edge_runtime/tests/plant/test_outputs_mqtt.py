@@ -1,0 +1,155 @@
+"""MQTT against a real Mosquitto."""
+
+import json
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from bearing_edge.errors import BearingEdgeError
+from bearing_edge.outputs import mqtt
+
+TOPIC = "bearing-edge/pump-3"
+PASSWORD = "s3cret pass"
+
+
+def url(broker, scheme="mqtt"):
+    return f"{scheme}://127.0.0.1:{broker.port}"
+
+
+def payloads(messages, level):
+    return [json.loads(payload) for topic, payload, _ in list(messages) if topic.endswith(f"/{level}")]
+
+
+@pytest.fixture
+def said(capsys):
+    """All that has gone to stderr so far."""
+    parts = []
+    return lambda: parts.append(capsys.readouterr().err) or "".join(parts)
+
+
+def test_state_and_availability_are_retained_and_alarms_are_not(broker, open_outputs, verdict, until):
+    broker.start()
+    live = broker.subscribe()
+    plant, publish = open_outputs(mqtt=url(broker))
+    until(lambda: (f"{TOPIC}/availability", "online", False) in live)
+    publish(verdict())
+    plant.close()
+    until(lambda: live[-1] == (f"{TOPIC}/availability", "offline", False))
+    assert [alarm["alarm"] for alarm in payloads(live, "alarm")] == ["danger"]
+
+    late = broker.subscribe()
+    until(lambda: len(late) >= 2)
+    assert sorted((topic, kept) for topic, _, kept in late) == [
+        (f"{TOPIC}/availability", True),
+        (f"{TOPIC}/state", True),
+    ]
+    assert payloads(late, "state")[0].items() >= {"machine": "pump-3", **verdict()}.items()
+
+
+def test_alarms_outlast_an_outage_in_order(broker, open_outputs, verdict, until, said):
+    # The broker keeps the subscriber's session on disk, so it does not matter who is back first.
+    settings = ("allow_anonymous true", "persistence true", f"persistence_location {broker.folder}/")
+    broker.start(*settings)
+    broker.subscribe(session="scada")
+    _, publish = open_outputs(mqtt=url(broker))
+    until(lambda: "publishing to" in said())
+    broker.stop(signal.SIGTERM)
+    until(lambda: "cannot reach" in said())
+    for number, alarm in enumerate(["warning"] * 2000 + ["danger"] * 2000 + [None] * 2000):
+        publish(verdict(snapshot=number, alarm=alarm))
+    broker.start(*settings)
+    messages = broker.subscribe(session="scada")
+    until(lambda: 5999 in [state["snapshot"] for state in payloads(messages, "state")])
+    alarms = [(alarm["snapshot"], alarm["alarm"]) for alarm in payloads(messages, "alarm")]
+    assert alarms == [(0, "warning"), (2000, "danger"), (4000, None)]
+
+
+def test_a_frozen_broker_holds_nothing_up_and_the_queue_is_bounded(broker, open_outputs, verdict, until):
+    broker.start()
+    messages = broker.subscribe()
+    _, publish = open_outputs(mqtt=url(broker))
+    until(lambda: (f"{TOPIC}/availability", "online", False) in messages)
+    broker.process.send_signal(signal.SIGSTOP)
+    for number in range(5000):
+        publish(verdict(snapshot=number, alarm=("warning", None)[number % 2]))
+    broker.process.send_signal(signal.SIGCONT)
+    until(lambda: payloads(messages, "state")[-1]["snapshot"] == 4999)
+    numbers = [alarm["snapshot"] for alarm in payloads(messages, "alarm")]
+    assert len(numbers) <= 257
+    assert numbers[-256:] == list(range(5000 - 256, 5000))
+
+
+def test_unnamed_machines_on_different_hosts_get_different_topics(broker, open_outputs, until, monkeypatch):
+    broker.start()
+    messages = broker.subscribe()
+    for host in ("pi-1", "pi-2"):
+        monkeypatch.setattr(socket, "gethostname", lambda host=host: host)
+        open_outputs(None, mqtt=f"{url(broker)}/site/hall 2")
+    open_outputs("a/+/#", mqtt=url(broker))
+    until(lambda: len(payloads(messages, "state")) == 3)
+    topics = sorted(topic for topic, _, _ in messages if topic.endswith("/state"))
+    assert topics[0].startswith("bearing-edge/a-") and topics[0].count("/") == 2
+    assert [topic[:16] for topic in topics[1:]] == ["site/hall 2/pi-1", "site/hall 2/pi-2"]
+
+
+@pytest.fixture
+def secure(broker, monkeypatch):
+    """The broker wants TLS, a client certificate and a password. Returns the options that satisfy it."""
+    key, certificate, both, passwords = (broker.folder / name for name in ("key", "cert", "both", "passwords"))
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    subject = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(["openssl", *request.split(), *subject], check=True, capture_output=True)
+    subprocess.run(["mosquitto_passwd", "-b", "-c", passwords, "monitor", PASSWORD], check=True, capture_output=True)
+    both.write_text(certificate.read_text() + key.read_text())
+    files = {"cafile": certificate, "certfile": certificate, "keyfile": key, "password_file": passwords}
+    broker.start("require_certificate true", *(f"{name} {path}" for name, path in files.items()))
+    monkeypatch.setenv("BEARING_EDGE_MQTT_USERNAME", "monitor")
+    monkeypatch.setenv("BEARING_EDGE_MQTT_PASSWORD", PASSWORD)
+    return {"mqtt": url(broker, "mqtts"), "mqtt_ca": certificate, "mqtt_cert": both}
+
+
+def test_tls_with_credentials(broker, secure, open_outputs, verdict, until, said):
+    def log_in(client):
+        client.tls_set(str(secure["mqtt_ca"]), str(secure["mqtt_cert"]))
+        client.username_pw_set("monitor", PASSWORD)
+
+    messages = broker.subscribe(log_in)
+    open_outputs(**secure)[1](verdict())
+    assert until(lambda: payloads(messages, "alarm"))[0]["alarm"] == "danger"
+    assert PASSWORD not in said()
+
+
+@pytest.mark.parametrize(
+    ("change", "password", "message"),
+    [
+        ({}, "wrong one", "Not authorized. Check BEARING_EDGE_MQTT_USERNAME"),
+        ({"mqtt_ca": None}, PASSWORD, "signed certificate. Check --mqtt-ca"),
+    ],
+)
+def test_a_refusal_is_explained(secure, open_outputs, until, said, monkeypatch, change, password, message):
+    monkeypatch.setenv("BEARING_EDGE_MQTT_PASSWORD", password)
+    open_outputs(**secure | change)
+    until(lambda: "cannot reach" in said())
+    assert message in said()
+    assert password not in said()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["mqtt://me:hush@host", "mqtt://me:hush", "http://hush", "mqtt://", "h:0", "h:99999", "h/a/#", "h/%2B", "a..b"],
+)
+def test_a_bad_address_is_refused_without_being_repeated(text):
+    with pytest.raises(BearingEdgeError, match="--mqtt") as refusal:
+        mqtt.parse_broker(text)
+    assert "hush" not in str(refusal.value)
+
+
+def test_tls_files_must_be_usable_and_used(open_outputs, tmp_path, free_port):
+    (junk := tmp_path / "junk.pem").write_text("junk")
+    with pytest.raises(BearingEdgeError, match="mqtts://"):
+        open_outputs(mqtt=f"mqtt://127.0.0.1:{free_port()}", mqtt_ca=junk)
+    for option in ("mqtt_ca", "mqtt_cert"):
+        with pytest.raises(BearingEdgeError, match="PEM"):
+            open_outputs(mqtt=f"mqtts://127.0.0.1:{free_port()}", **{option: junk})
