@@ -17,6 +17,7 @@ else:
     import tomli as tomllib
 
 MAX_CHARACTERS = 1 << 16
+ONE_LINE = re.compile(r"[^\x00-\x1f\x7f-\x9f\u2028\u2029]{1,100}")
 KEYS = ("name", "rpm", "lead_time_h", "iso_class", "bearing")
 ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 GEOMETRY = ("balls", "ball_diameter_mm", "pitch_diameter_mm", "contact_angle_deg")
@@ -59,6 +60,8 @@ def read_machine(path: str | Path) -> Machine:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise BearingEdgeError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
+    if not text.strip():
+        raise BearingEdgeError(f"The machine file {path} is empty. Fill it in, or leave out --machine.")
     if len(text) > MAX_CHARACTERS:
         raise BearingEdgeError(f"{path} is over {MAX_CHARACTERS >> 10} kB, so it is no machine file. Check --machine.")
     try:
@@ -77,7 +80,7 @@ def read_machine(path: str | Path) -> Machine:
 def machine_from(settings: Mapping[str, Any]) -> Machine:
     settings = _known(settings, KEYS)
     name, iso_class = settings.get("name"), settings.get("iso_class")
-    if name is not None and not (isinstance(name, str) and 0 < len(name.strip()) <= 100 and name.strip().isprintable()):
+    if name is not None and not (isinstance(name, str) and ONE_LINE.fullmatch(name.strip())):
         raise SettingError("name", 'name must be one line of up to 100 characters, in quotes: name = "pump-3".')
     if iso_class is not None and (iso_class := str(iso_class).strip().lower()) not in BOUNDARIES_MM_S:
         raise SettingError("iso_class", f"iso_class must be one of {', '.join(BOUNDARIES_MM_S)}.")
@@ -121,7 +124,7 @@ def _designated(designation: str) -> FaultOrders:
         if plain == known.replace("-", ""):
             return orders
     raise SettingError(
-        "type",
+        "bearing",
         f"The bearing {designation!r} is not one of {', '.join(KNOWN_BEARINGS)}. From its maker's data, "
         f"give {', '.join(ORDERS)} in shaft orders, or {', '.join(GEOMETRY[:3])}.",
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from bearing_data.formats.table import Table
 from bearing_data.options import G_PER_UNIT, MILLIVOLTS_PER_UNIT, ReadOptions
+from bearing_data.units import g_per_unit, unit_in
 from bearing_edge.errors import BearingEdgeError
 from bearing_edge.snapshot import MAX_CHANNELS
 
@@ -25,23 +26,6 @@ OTHER_WORDS = _vocabulary(
     "flags date year month day hour minute second absolute magnitude rms"
 )
 VIBRATION_WORDS = _vocabulary("acc accel acceleration accelerometer vib vibration ax ay az")
-# U+FFFD stands where a file that is not UTF-8 had a ² or a µ.
-SQUARED = r"(?:\^?2|²|\ufffd|[/_]s)"
-UNIT_SPELLINGS = {
-    "mm/s2": rf"mm ?[/_] ?s(?:ec)?{SQUARED}|mmps2",
-    "m/s2": rf"m ?[/_] ?s(?:ec)?{SQUARED}|m[ .·*]?s(?:\^?[-−]2|⁻²)|mps2|ms2|mss",
-    "velocity or displacement": r"(?:mm|m|in|[uµμ]m) ?[/_] ?s(?:ec)?|ips|[uµμ\ufffd]m|mm|mils?|velocity|displacement",
-    "another unit": r"(?:cm|ft|in)/s\S+|[uµμ\ufffd]g",
-    "mg": r"mg|milli-?g",
-    "g": r"g|g's|gs",
-    "mV": r"mv|millivolts?",
-    "V": r"v|volts?",
-    "counts": r"counts|lsb",
-}
-UNIT = re.compile(
-    r"(?<![^\W_])(?<!/)(?:" + "|".join(f"({pattern})" for pattern in UNIT_SPELLINGS.values()) + r")(?![^\W_]|/)", re.I
-)
-UNITS_TITLE = re.compile(r"\b(?:y[ _]?)?units?(?:_label)?\b.*|\bm/s.*", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,14 +39,6 @@ class Columns:
 
 def words(name: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]?[a-zµμ]+|[A-Z]+(?![a-z])", name)}
-
-
-def _unit(text: str) -> str | None:
-    """The last unit in a name, such as m/s2 in `Acc V (m/s²)`."""
-    found = [list(UNIT_SPELLINGS)[(match.lastindex or 1) - 1] for match in UNIT.finditer(text)]
-    if found == ["V"] and not re.search(r"[(\[]V[)\]]|[Vv]olt", text):
-        return None  # A bare V is as often "vertical".
-    return found[-1] if found else None
 
 
 def _counts_up(table: Table, column: int) -> bool:
@@ -79,7 +55,7 @@ def _role(table: Table, column: int) -> str:
         return "vibration"
     if column in table.clocks:
         return "time"
-    is_acceleration = _unit(name) in G_PER_UNIT or bool(name_words & VIBRATION_WORDS)
+    is_acceleration = unit_in(name) in G_PER_UNIT or bool(name_words & VIBRATION_WORDS)
     if column in table.text:
         return "vibration" if is_acceleration and not name_words & (OTHER_WORDS | {"unit", "units", "id"}) else "other"
     if name_words & SPEED_WORDS and not is_acceleration:
@@ -93,7 +69,7 @@ def _role(table: Table, column: int) -> str:
     if name_words & TIME_WORDS and not is_acceleration and name_words <= TIME_WORDS | {"s", "ms", "us", "ns", "stamp"}:
         return "time"
     if name_words & OTHER_WORDS and not (is_acceleration and not name_words & {"absolute", "magnitude", "rms"}):
-        return "vibration" if name_words & {"voltage"} and _unit(name) in MILLIVOLTS_PER_UNIT else "other"
+        return "vibration" if name_words & {"voltage"} and unit_in(name) in MILLIVOLTS_PER_UNIT else "other"
     is_constant = bool(np.all(values == values[0]))
     if name_words and name_words <= INDEX_WORDS and is_constant:
         return "other"
@@ -108,7 +84,7 @@ def _roles(table: Table) -> list[str]:
         if not table.names[column] and np.count_nonzero(np.diff(table.head[:, column])) <= 1:
             roles[column] = "other"
     signals = [column for column, role in enumerate(roles) if role == "vibration"]
-    units = {column: _unit(table.names[column]) for column in signals}
+    units = {column: unit_in(table.names[column]) for column in signals}
     if any(unit in G_PER_UNIT for unit in units.values()):
         for column in signals:
             if units[column] not in (*G_PER_UNIT, None):
@@ -138,30 +114,6 @@ def pick(path: object, names: Sequence[str], channels: Sequence[int | str]) -> l
     return positions
 
 
-def _g_per_unit(table: Table, column: int, options: ReadOptions) -> tuple[float, str]:
-    if options.g_per_unit:
-        return options.g_per_unit, f"times {options.g_per_unit:g} g"
-    name = table.names[column]
-    titled = {_unit(line) for line in UNITS_TITLE.findall(table.titles)} - {None}
-    unit = options.units or _unit(name) or (titled.pop() if len(titled) == 1 else None)
-    where = f"{table.path}: column {name or column + 1!r}"
-    if options.sensitivity_mv_g and unit in (None, *MILLIVOLTS_PER_UNIT):
-        sensitivity = options.sensitivity_mv_g
-        return MILLIVOLTS_PER_UNIT[unit or "V"] / sensitivity, f"in {unit or 'V'} at {sensitivity:g} mV/g"
-    if unit in G_PER_UNIT:
-        if options.sensitivity_mv_g:
-            raise BearingEdgeError(f"{where} is already in {unit}. Leave out --sensitivity, or give --units V.")
-        return G_PER_UNIT[unit], f"in {unit}"
-    if unit in MILLIVOLTS_PER_UNIT:
-        raise BearingEdgeError(f"{where} is in {unit}. Give the accelerometer's mV/g, such as --sensitivity 100.")
-    if unit == "counts":
-        raise BearingEdgeError(f"{where} is in counts. Give --scale, in g per count.")
-    if unit:
-        raise BearingEdgeError(f"{where} holds {unit}, not g or m/s². Export acceleration, or give --units or --scale.")
-    taken = "with full scale taken as 1 g" if table.audio else "taken as g"
-    return 1.0, f"{taken} (else give --units, --sensitivity or --scale)"
-
-
 def find_columns(table: Table, options: ReadOptions) -> Columns:
     if not len(table.head):
         raise BearingEdgeError(f"{table.path} holds no samples. Export it again.")
@@ -175,12 +127,16 @@ def find_columns(table: Table, options: ReadOptions) -> Columns:
         found = ", ".join(f"{label} ({role})" for label, role in zip(labels, roles, strict=True))
         raise BearingEdgeError(f"{table.path} has no column of vibration, only: {found}. Name one with --channels.")
     chosen = [signals[at] for at in pick(table.path, [table.names[n] for n in signals], options.channels)]
-    scales = [_g_per_unit(table, column, options) for column in chosen]
+    scales = [g_per_unit(table, column, options) for column in chosen]
     times = [column for column, role in enumerate(roles) if role == "time"]
     # Of a date, a time of day and elapsed seconds, the one that moves most often is the finest.
     time = max(times, key=lambda n: (np.count_nonzero(np.diff(table.head[:, n])), n not in table.clocks), default=None)
     speed = next((column for column, role in enumerate(roles) if role == "speed" and column not in chosen), None)
     note = f"{', '.join(labels[n] for n in chosen)} {' or '.join(dict.fromkeys(text for _, text in scales))}"
-    if unused := [labels[n] for n in range(len(roles)) if n not in (*chosen, time, speed) and n not in table.text]:
+    if unused := [
+        labels[n]
+        for n in range(len(roles))
+        if n not in (*chosen, time, speed) and (table.names[n] or n not in table.text)
+    ]:
         note += f"; not used: {', '.join(unused)}"
     return Columns(chosen, [scale for scale, _ in scales], time, speed, note)

@@ -21,6 +21,7 @@ SECONDS_PER_UNIT = {
 SLOWEST_UNLABELLED_HZ = 99.0
 UNIX_TIME_S = (1e9, 4e9)
 FEWEST_TICKS = 50
+CATCH_UP_ROWS = 32
 
 
 class Timebase:
@@ -62,11 +63,12 @@ class Timebase:
             usual = np.quantile(ticks, 0.98, method="lower")
             # Rounded times repeat and then catch up, which is no gap.
             beside_repeat = np.convolve(steps == 0, (1, 1, 1))[1:-1] > 0
-            if len(gaps := np.flatnonzero(steps > usual * np.where(beside_repeat, 15, 1.6))):
-                jump = steps[gaps[0]] / np.mean(steps[steps <= usual])
-                raise self._error(
-                    gaps[0] + 1, f"jumps by {jump:.0f} samples, so rows are missing. Split the file there"
-                )
+            period = np.mean(steps[steps <= usual])
+            for late in np.flatnonzero(steps > usual * np.where(beside_repeat, 15, 1.6)):
+                # Nor is a stamp that was taken late, if the next ones make up for it.
+                if np.sum(steps[late : late + CATCH_UP_ROWS] - period) > 0.6 * period:
+                    jump = f"jumps by {steps[late] / period:.0f} samples, so rows are missing. Split the file there"
+                    raise self._error(late + 1, jump)
         return steps
 
     def _unit_s(self, name: str, first: float, period: float) -> float:

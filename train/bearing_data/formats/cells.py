@@ -2,13 +2,14 @@
 
 import csv
 import re
+import unicodedata
 from dataclasses import dataclass
 
+LONGEST_LINE = 1 << 14
 SECONDS_PER_DAY = 86400
 PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.I | re.A)
 GROUPED = {
-    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{other} '’\u00a0\u202f]\d{{3}})+(?:[{mark}]\d*)?")
-    for mark, other in (".,", ",.")
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:[{mark}]\d*)?") for mark, other in (".,", ",.")
 }
 CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d)(?:[.,?](\d+))?")
 # A unit in brackets belongs to the word before it.
@@ -33,13 +34,14 @@ class Spelling:
     decimal: str = "."
 
     def split(self, line: str) -> list[str]:
+        line = line[:LONGEST_LINE].replace("\0", "\ufffd")  # The csv module takes neither.
         if self.separator is None:
             return [quoted or word for quoted, word in WORD.findall(line)]
         cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
         return [cell.strip() for cell in cells]
 
     def number(self, cell: str) -> float | None:
-        cell = cell.replace("−", "-")
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
         if GROUPED[self.decimal].fullmatch(cell):
             cell = re.sub(rf"[^-\d{self.decimal}]", "", cell)
         elif self.decimal == "," and "." in cell:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mode
 
-from bearing_data.formats.cells import Spelling, clock_s, is_blank
+from bearing_data.formats.cells import CLOCK, Spelling, clock_s, is_blank
+from bearing_data.formats.heading import Heading
 from bearing_data.formats.table import MAX_COLUMNS
 from bearing_edge.errors import BearingEdgeError
 
-# Rows that must read as samples in succession: a title row can look like one.
-STEADY_ROWS = 3
 SAMPLED_ROWS = 200
 EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 DECIMAL_MARK = re.compile(r"[-+−]?[\d.,]*([.,])\d+(?:e[-+]?\d+)?", re.I)
@@ -58,8 +57,9 @@ def find_layout(path: Path, lines: list[str], decimal: str | None) -> Layout:
             f"{path}, line {later[0] + 1}: found no column of numbers in {lines[later[0]][:80]!r}. "
             "Give one sample on each line, as plain numbers with commas, semicolons, tabs or spaces between them."
         )
-    skip = _first_row(lines, filled, spelling, numeric, clocks)
-    headers, names = _header(lines[:skip], spelling, width, numeric)
+    heading = Heading(lines, spelling, width, numeric, clocks)
+    skip = heading.first_row()
+    headers, names = heading.header(skip)
     titles = "\n".join(line for line in lines[:skip] if line not in headers)
     return Layout(spelling, skip, width, numeric, clocks, names, headers, titles)
 
@@ -78,7 +78,11 @@ def _separator(path: Path, lines: list[str], body: dict[int, str], decimal: str 
         return separator
     number, example = next(item for item in body.items() if "," in item[1])
     words = example.split()
-    if len(words) > 1 and all(ONE_COMMA.fullmatch(word) or ":" in word for word in words[-2:]):
+    if (
+        len(words) > 1
+        and ONE_COMMA.fullmatch(words[-1])
+        and (ONE_COMMA.fullmatch(words[-2]) or CLOCK.fullmatch(words[-2]))
+    ):
         return None
     if decimal == ".":
         return ","
@@ -125,51 +129,3 @@ def _decimal_mark(path: Path, separator: str | None, rows: dict[int, list[str]])
                 "Name the file's decimal mark: --decimal . or --decimal ,"
             )
     return "."
-
-
-def _first_row(
-    lines: list[str], filled: list[int], spelling: Spelling, numeric: frozenset[int], clocks: frozenset[int]
-) -> int:
-    def numbers(position: int) -> list[float | None]:
-        row = spelling.split(lines[filled[position]])
-        return [
-            (clock_s if column in clocks else spelling.number)(row[column]) if column < len(row) else None
-            for column in sorted(numeric | clocks)
-        ]
-
-    positions = range(len(filled))
-    start = next((at for at in positions if all(None not in numbers(n) for n in positions[at : at + STEADY_ROWS])), 0)
-    # A damaged row near the top is not a title: leave it in, to be reported.
-    while start and _is_damaged(spelling.split(lines[filled[start - 1]]), numbers(start - 1)):
-        start -= 1
-    # pandas numbers the columns that have no names.
-    first = [cell for cell in spelling.split(lines[filled[start]]) if cell]
-    if start == 0 and len(filled) > 1 and first == [str(n) for n in range(len(first))]:
-        start += len(first) > 1 or spelling.decimal in lines[filled[1]]
-    return filled[start]
-
-
-def _is_damaged(row: list[str], numbers: list[float | None]) -> bool:
-    return len(row) >= len(numbers) and numbers[0] is not None and 2 * numbers.count(None) <= len(numbers)
-
-
-def _header(above: list[str], spelling: Spelling, width: int, numeric: frozenset[int]) -> tuple[list[str], list[str]]:
-    """The header's lines, and each column's name. A row of units under the names becomes part of them."""
-    headers: list[str] = []
-    names = [""] * width
-    for line in reversed([line for line in above if line.strip(' \t,;|"')][-2:]):
-        row = [line.strip(' \t"#')] if width == 1 else spelling.split(line.lstrip("#%"))
-        if len(row) == width - 1 and max(numeric) == width - 1 and (width > 2 or not re.search("[:=]", line)):
-            row = ["", *row]  # R leaves out the name of its row numbers.
-        row += [""] * (max(numeric) < len(row)) * (width - len(row))
-        is_setting = any(spelling.number(cell) is not None for cell in row[1:2]) or re.search(r"[:=]\s*\d", line)
-        if len(row) < width or any(row[width:]) or is_setting or not row[max(numeric)]:
-            break
-        names = [
-            f"{upper} ({lower})" if upper and lower else upper or lower
-            for upper, lower in zip(row, names, strict=False)
-        ]
-        headers.append(line)
-        if not all(len(cell.strip("()[]")) <= 7 and not re.search(r"[(\[_]", cell[1:]) for cell in row):
-            break
-    return headers, names

@@ -1,0 +1,205 @@
+"""Binary formats, folders of files, long recordings and captures."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import scipy.io
+import soundfile
+
+from bearing_data.formats import mat
+from bearing_data.recording import ReadOptions, find_recordings, open_recording
+from bearing_edge.errors import BearingEdgeError
+from bearing_edge.link.framed import FrameDecoder
+from bearing_edge.link.wire import Encoder
+from bearing_edge.snapshot import Snapshot
+
+RATE_HZ = 8000
+XY = np.random.default_rng(1).integers(-20000, 20000, (4000, 2)) / 32768
+TIME_S = np.arange(len(XY)) / RATE_HZ
+
+
+def only(path, **options):
+    (snapshot,) = open_recording(path, ReadOptions(**options))
+    return snapshot
+
+
+def save_v73(path, **variables):
+    """MATLAB's HDF5 flavour: its usual header in a user block, and arrays transposed."""
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, value in variables.items():
+            file[name] = np.atleast_2d(value).T
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+WRITERS = {
+    "pcm.wav": lambda path: soundfile.write(path, XY, RATE_HZ, "PCM_16"),
+    "float.WAV": lambda path: soundfile.write(path, XY, RATE_HZ, "FLOAT"),
+    "24.flac": lambda path: soundfile.write(path, XY, RATE_HZ, "PCM_24"),
+    "columns.npy": lambda path: np.save(path, np.c_[TIME_S, XY]),
+    "rows.npy": lambda path: np.save(path, np.c_[TIME_S, XY].T.astype(">f8")),
+    "fields.npy": lambda path: np.save(path, np.rec.fromarrays([TIME_S, *XY.T], names="time,x,y")),
+    "matrix.mat": lambda path: scipy.io.savemat(path, {"data": XY, "Fs": RATE_HZ, "gain": [1, 2]}),
+    "vectors.mat": lambda path: scipy.io.savemat(
+        path, {"t": TIME_S, "x": XY[:, 0], "y": XY[:, 1]}, do_compression=True
+    ),
+    "struct.mat": lambda path: scipy.io.savemat(
+        path, {"rec": {"signal": {"values": XY * 9.80665, "units": "m/s^2"}, "sample_rate": RATE_HZ, "by": "me"}}
+    ),
+    "cell.mat": lambda path: scipy.io.savemat(path, {"c": np.array([*XY.T, "note"], object), "dt": 1 / RATE_HZ}),
+    "v4.mat": lambda path: scipy.io.savemat(path, {"data": XY, "fs": float(RATE_HZ)}, format="4"),
+    "v73.mat": lambda path: save_v73(path, data=XY, fs=RATE_HZ),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_same_snapshot(tmp_path, name):
+    WRITERS[name](path := tmp_path / name)
+    before = path.read_bytes()
+    snapshot = only(path)
+    assert snapshot.rate_hz == RATE_HZ
+    assert snapshot.samples_g.flags.c_contiguous and snapshot.samples_g.dtype == np.float32
+    np.testing.assert_allclose(snapshot.samples_g, XY.T, atol=1e-6)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("kept", [0, 20, 200])
+def test_a_file_cut_short_is_refused(tmp_path, name, kept):
+    WRITERS[name](path := tmp_path / name)
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(BearingEdgeError, match=name):
+        only(path)
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (XY, "--rate"),
+        (XY.astype(complex), "real numbers"),
+        (np.array([{"x": 1}]), "not a whole NPY file of numbers"),
+        (np.zeros((100, 4, 4)), "shape"),
+        (np.zeros((100, 100)), "at most 64 channels"),
+        (np.zeros(0), "shape"),
+        (np.tile(XY, 5), "at most 8. Choose with --channels"),
+    ],
+)
+def test_arrays_that_cannot_be_read(tmp_path, array, message):
+    np.save(tmp_path / "a.npy", array)
+    with pytest.raises(BearingEdgeError, match=message):
+        only(tmp_path / "a.npy")
+
+
+def test_a_mat_file_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(mat, "MAX_LOADED_BYTES", 100_000)
+    scipy.io.savemat(tmp_path / "big.mat", {"x": np.zeros(100_000)}, do_compression=True)
+    with pytest.raises(BearingEdgeError, match="the limit"):
+        only(tmp_path / "big.mat")
+
+
+def test_an_overruled_rate_is_said(tmp_path):
+    WRITERS["pcm.wav"](tmp_path / "a.wav")
+    recording = open_recording(tmp_path / "a.wav", ReadOptions(rate_hz=16000, g_per_unit=50))
+    assert "16000 Hz from --rate, though the file gives 8000 Hz" in recording.notes[0]
+    np.testing.assert_allclose(next(iter(recording)).samples_g, 50 * XY.T, rtol=1e-6)
+
+
+def write_folder(folder, names):
+    folder.mkdir(parents=True)
+    for number, name in enumerate(names):
+        soundfile.write(folder / name, XY + number, RATE_HZ, "FLOAT")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("names", "interval_s", "times_s"),
+    [
+        (["1.wav", "2.wav", "10.wav"], None, [0, 10, 20]),
+        (["a9.wav", "A10.wav"], 3600, [0, 3600]),
+        (["z_2024-02-28_23-00-00.wav", "a_20240301T000030.wav"], None, [0, 25 * 3600 + 30]),
+        (["1709596800.wav", "1709597400.wav"], None, [0, 600]),
+    ],
+)
+def test_a_folder_is_one_run_in_order(tmp_path, names, interval_s, times_s):
+    folder = write_folder(tmp_path / "pump", names)
+    for clutter in ("README.txt", "._1.wav", "machine.toml", "speeds.csv"):
+        (folder / clutter).write_text("not a recording")
+    snapshots = list(open_recording(folder, ReadOptions(interval_s=interval_s)))
+    assert [snapshot.time_s for snapshot in snapshots] == times_s
+    assert [round(float(snapshot.samples_g.mean())) for snapshot in snapshots] == list(range(len(names)))
+
+
+def test_dates_that_cannot_be_ordered_are_refused(tmp_path):
+    with pytest.raises(BearingEdgeError, match="year first"):
+        open_recording(write_folder(tmp_path / "pump", ["01.02.2024.wav", "02.01.2024.wav"]))
+
+
+def test_a_folder_of_runs(tmp_path):
+    for name in ("pump10", "pump2"):
+        write_folder(tmp_path / "site" / name, ["1.wav", "2.wav"])
+    (tmp_path / "site" / "loop").symlink_to(tmp_path / "site")
+    assert [one.name for one in find_recordings([tmp_path / "site", tmp_path / "site/pump2"])] == ["pump2", "pump10"]
+    with pytest.raises(BearingEdgeError, match=r"2 bearings \(pump2, pump10\)"):
+        open_recording(tmp_path / "site")
+
+
+def test_paths_that_hold_no_recording(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "book.xlsx").write_bytes(b"PK")
+    cases = {"absent": "does not exist", "pipe": "not a file", "book.xlsx": "save it as CSV", ".": "no recordings"}
+    for name, message in cases.items():
+        with pytest.raises(BearingEdgeError, match=message):
+            open_recording(tmp_path / name)
+
+
+@pytest.mark.parametrize("cutting", [{}, {"window_s": 0.3, "interval_s": 7}])
+def test_a_long_file_is_cut_as_run_cuts_a_stream(tmp_path, cutting):
+    stream = np.random.default_rng(2).normal(size=(2, 95 * RATE_HZ)).astype(np.float32)
+    np.save(tmp_path / "long.npy", stream)
+    wire = Encoder(continuous=True).encode(Snapshot(stream, RATE_HZ))
+    live = [(one.time_s, one.samples_g.tobytes()) for one in FrameDecoder(**cutting).feed(wire)]
+    recording = open_recording(tmp_path / "long.npy", ReadOptions(rate_hz=RATE_HZ, **cutting))
+    assert len(live) >= 10
+    assert [(one.time_s, one.samples_g.tobytes()) for one in list(recording)] == live
+
+
+def write_hour(path):
+    minute = np.tile(XY, (120, 1)).astype(np.float32)
+    if path.suffix == ".wav":
+        with soundfile.SoundFile(path, "w", RATE_HZ, 2, "PCM_16") as file:
+            for _ in range(60):
+                file.write(minute)
+    else:
+        np.lib.format.open_memmap(path, "w+", np.float32, (60 * len(minute), 2))[:] = 1
+
+
+@pytest.mark.parametrize("name", ["hour.wav", "hour.npy"])
+def test_an_hour_streams_in_bounded_memory(tmp_path, name):
+    write_hour(tmp_path / name)  # 230 MB as float32.
+    script = (
+        "import sys; from bearing_data.recording import *\n"
+        f"print(sum(1 for _ in open_recording(sys.argv[1], ReadOptions({RATE_HZ}))))\n"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    count, peak_kb = map(int, subprocess.check_output([sys.executable, "-c", script, tmp_path / name]).split())
+    (tmp_path / name).unlink()
+    assert count == 360
+    assert peak_kb < 120_000
+
+
+def test_a_capture_is_read_exactly_and_its_losses_counted(tmp_path):
+    encoder, samples_g = Encoder(), XY.T.astype(np.float32)
+    bursts = [encoder.encode(Snapshot(samples_g + n, RATE_HZ, 10.0 * n, 1480, clipped=n == 2)) for n in range(3)]
+    bursts[1] = bursts[1][:100] + b"damage" + bursts[1][106:]
+    Path(tmp_path / "pump.brg").write_bytes(b"".join(bursts))
+    first, last = open_recording(tmp_path / "pump.brg", ReadOptions(channels=(2,)))
+    np.testing.assert_array_equal([first.samples_g, last.samples_g], [samples_g[1:], samples_g[1:] + 2])
+    assert (last.time_s, last.rpm, last.clipped, last.lost_frames, last.lost_snapshots) == (20, 1480, True, 1, 1)
+    (tmp_path / "pump.brg").write_bytes(bytes(5000))
+    with pytest.raises(BearingEdgeError, match="no whole snapshot"):
+        list(open_recording(tmp_path / "pump.brg"))
