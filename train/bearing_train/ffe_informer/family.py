@@ -1,6 +1,6 @@
 """What `train`, `tune`, `evaluate` and `export` ask of FFE-Informer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
@@ -29,7 +29,7 @@ SPACE: Space = {
     "network.dropout": FloatDistribution(0.0, 0.3),
     "training.learning_rate": FloatDistribution(1e-4, 1e-2, log=True),
 }
-TABLES = {
+TABLES: dict[str, Callable[[Request, Preset], None]] = {
     "models": within_runs.models,
     "horizons": within_runs.horizons,
     "ablations": within_runs.ablations,

@@ -37,7 +37,8 @@ def size(request: Request, preset: Preset) -> None:
     for row, each in {request.preset: preset, "default": load_preset(Preset, PRESETS)}.items():
         known, tests = _hold_out(request, each)
         split = by_bearing(known, each.data.share)
-        networks = [fit_split(split, each, seed, request.work).network.network for seed in request.seeds(1)]
+        seeds = request.seeds(5 if row == "default" else 1)
+        networks = [fit_split(split, each, seed, request.work).network.network for seed in seeds]
         predictions[row] = [[shares_left(one, test.run, _ends(test))[:, :1] for one in networks] for test in tests]
         parameters[row] = {"Parameters": sum(weights.numel() for weights in networks[0].parameters())}
     predictions[CLOCK] = [[clock(known, test.run)[_ends(test), None]] for test in tests]

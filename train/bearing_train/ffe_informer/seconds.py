@@ -31,7 +31,7 @@ def table(request: Request, preset: Preset) -> None:
     ends = {}
     for recording, run in zip(recordings, runs, strict=True):
         if (mask := scored(np.array([snapshot.samples_g.std(1) for snapshot in recording]))).any():
-            ends[run] = Part(run).snapshot_ends()[mask]
+            ends[run] = Part(run).snapshot_ends()[mask.tolist()]
     if len(ends) < 3:
         raise BearingEdgeError(f"Only {len(ends)} of these runs rise above their first level. Give at least three.")
 

@@ -31,11 +31,11 @@ class Design(Settings):
 
 
 class Data(Settings):
-    share: float = Field(0.7, ge=0.55, le=0.7)
+    share: float = Field(default=0.7, ge=0.55, le=0.7)
     """Of a run, to train on, where the split is within the run."""
-    windows: int = Field(4096, ge=1, le=100_000)
+    windows: int = Field(default=4096, ge=1, le=100_000)
     """From each run, evenly spaced, so that long lives weigh no more than short ones."""
-    validation_windows: int = Field(64, ge=1, le=100_000)
+    validation_windows: int = Field(default=64, ge=1, le=100_000)
 
 
 class Preset(Design):

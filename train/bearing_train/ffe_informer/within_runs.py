@@ -30,7 +30,7 @@ ABLATIONS: Rows = {
         for share in (0.7, 0.6)
         for row, convolutions in {"Informer": 0, "FFE-2": 2, "FFE-4": 4}.items()
     },
-    **{f"α {alpha}": {"alpha": alpha} for alpha in (0.5, 0.75, 1.0)},
+    **{f"α {alpha}": {"alpha": alpha} for alpha in (0.5, 0.75, 0.95, 1.0)},
     **{f"Window {segment}": {"segment": segment} for segment in (64, 128, 256, 512)},
 }
 
@@ -48,7 +48,8 @@ def compare(table: str, rows: Rows, seeds: int, request: Request, preset: Preset
     metrics: dict[str, float] = {}
     panels = []
     for recording in [each for each in recordings if full_name(each) in PAPER_BEARINGS] or recordings:
-        bearing, lines = full_name(recording), {}
+        bearing = full_name(recording)
+        lines: dict[str, tuple[Tensor, Tensor]] = {}
         for row, (test, predictions) in _predictions(recording, rows, request.seeds(seeds), preset, request).items():
             ends, shares = test.evenly(TEST_WINDOWS), test.run.shares
             truth = test.ahead(shares, ends, predictions[0].shape[1] - 1)

@@ -40,9 +40,9 @@ class Data(Settings):
     """Taken from the start of each snapshot."""
     snapshots: PositiveInt = 200
     """Taken from the start of each recording, while its bearing is still sound."""
-    windows: int = Field(12_000, ge=1, le=50_000)
+    windows: int = Field(default=12_000, ge=1, le=50_000)
     """The most to train on, evenly spaced."""
-    validation_windows: int = Field(256, ge=1, le=50_000)
+    validation_windows: int = Field(default=256, ge=1, le=50_000)
 
 
 class Preset(Design):
