@@ -1,20 +1,17 @@
 """Snapshots in, findings out: when to demodulate, when to start afresh, and when to change one's mind."""
 
 from dataclasses import asdict
-from math import isfinite
 from typing import Any
 
 from bearing_edge.diagnosis.average import Average
 from bearing_edge.diagnosis.finding import Finding
 from bearing_edge.diagnosis.judge import judge
+from bearing_edge.diagnosis.pace import Pace
 from bearing_edge.diagnosis.speed_change import shaft_line_moved, speeds_differ
 from bearing_edge.machine import Machine
 from bearing_edge.signal.spectrum import Spectrum
 
-# Damage grows over many minutes, so snapshots that come seconds apart need not all be demodulated.
-MEASURE_EVERY, JUDGE_EVERY = 16, 48
-SPARSE_S = 30.0
-JUMP = 2.5  # in power, for two snapshots running: something has happened, so start afresh
+AFTER_CHANGE = 10  # snapshots taken at once when the level or the speed has changed
 DISSENTS = 3  # judgements in a row that it takes to withdraw or rename a finding
 
 
@@ -24,40 +21,31 @@ class Diagnoser:
         self.finding = Finding()
         self.average: Average | None = None
         self.measured_speed = False
-        self._age_s = 0.0
-        self._count = 0
-        self._level = 0.0
-        self._jumped = False
+        self._pace = Pace()
         self._odd = False
         self._dissents = 0
+        self._found_power = 0.0
 
     def update(self, spectrum: Spectrum, rpm: float, age_s: float | None = None) -> Finding:
         """Take a snapshot of the running machine. `rpm` is the sensor's, or 0. Without `age_s`, none is skipped."""
-        average = self._average_for(spectrum, rpm)
-        prompt = age_s is None or age_s - self._age_s >= SPARSE_S or average.weight < average.memory or self._odd
-        self._age_s = age_s or 0.0
-        self._count += 1
+        average, pace = self._average_for(spectrum, rpm), self._pace
         flat = spectrum.centered.ravel()
-        level = float(flat @ flat)
-        jumped = not self._level / JUMP <= level <= self._level * JUMP
-        if not (prompt or self._count % MEASURE_EVERY == 0 or (jumped and self._jumped)) or not isfinite(level):
-            self._jumped = jumped
+        if pace.jumped(float(flat.dot(flat))):
+            self._start_afresh(average)
+        measure, decide = pace.step(age_s)
+        if not measure:
             return self.finding
 
         power, segments = average.demodulator.measure(spectrum.centered)
         moved = not rpm and average.weight > 0 and shaft_line_moved(average, power[-1])
         self._odd = moved and not self._odd
         if self._odd:  # it is left out, and the next snapshot tells whether the speed has changed
+            pace.urgent = max(pace.urgent, 1)
             return self.finding
-        if moved or (jumped and self._jumped):
-            average.weight = 0.0
-        if not average.weight:
-            self._level, jumped = level, False
-        elif not jumped:
-            self._level += (level - self._level) / 4
-        self._jumped = jumped
+        if moved:
+            self._start_afresh(average)
         average.add(power, segments)
-        if prompt or average.weight < average.memory or self._count % JUDGE_EVERY == 0:
+        if decide:
             self._consider(judge(average, self.machine.bearing, self.measured_speed, self.finding), average)
         return self.finding
 
@@ -72,18 +60,23 @@ class Diagnoser:
             or (shaft_hz != average.shaft_hz and speeds_differ(shaft_hz, average.shaft_hz, average.bin_hz))
         ):
             average = self.average = Average(samples, spectrum.rate_hz, shaft_hz)
+            self._pace.urgent = round(average.memory)
         return average
+
+    def _start_afresh(self, average: Average) -> None:
+        average.weight = 0.0
+        self._pace.urgent = max(self._pace.urgent, AFTER_CHANGE)
 
     def _consider(self, new: Finding, average: Average) -> None:
         old = self.finding
-        if new.impacts >= old.impacts and old.fault in (None, new.fault):
-            self._dissents = 0
-        else:
-            # A young average that shows nothing is no sign that the damage has gone.
-            self._dissents += new.fault is not None or average.weight >= average.memory
+        if new.impacts < old.impacts or old.fault not in (None, new.fault):
+            # Damage that spreads grows louder and loses its lines, and a young average has none yet.
+            gone = self._pace.power <= self._found_power and average.weight >= average.memory / 2
+            self._dissents += new.impacts or gone
             if self._dissents < DISSENTS:
                 return
-            self._dissents = 0
+        self._dissents = 0
+        self._found_power = self._pace.power
         self.finding = old if new == old else new
 
     def dump(self) -> dict[str, Any]:
@@ -91,11 +84,13 @@ class Diagnoser:
             "finding": asdict(self.finding),
             "average": self.average and self.average.dump(),
             "measured_speed": self.measured_speed,
-            "pace": [self._age_s, self._count, self._level, self._jumped, self._odd, self._dissents],
+            "pace": asdict(self._pace),
+            "doubts": [self._odd, self._dissents, self._found_power],
         }
 
     def load(self, saved: dict[str, Any]) -> None:
         self.finding = Finding(**saved["finding"])
         self.average = saved["average"] and Average.restored(saved["average"])
         self.measured_speed = saved["measured_speed"]
-        self._age_s, self._count, self._level, self._jumped, self._odd, self._dissents = saved["pace"]
+        self._pace = Pace(**saved["pace"])
+        self._odd, self._dissents, self._found_power = saved["doubts"]

@@ -1,8 +1,10 @@
 """The lines that stand out of averaged spectra, each with the odds against its being noise."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bearing_edge.diagnosis.envelope import TINY
 from bearing_edge.snapshot import Floats
@@ -13,7 +15,6 @@ SMEAR = 0.01  # slip spreads a bearing's line by about this share of its frequen
 HANN_BINS = 1.5
 MOST_PEAKS = 48
 LEAST_SURPRISE = 2.5
-MAINS_HZ = (50.0, 60.0)
 
 
 class Line(NamedTuple):
@@ -30,12 +31,17 @@ class Line(NamedTuple):
         return order if abs(self.hz - order * of_hz) <= self.error_hz + order * error_hz else 0
 
     def is_mains(self, *multiples: int) -> bool:
-        return any(self.is_multiple(hz, 0.002 * hz) in multiples for hz in MAINS_HZ)
+        return self.is_multiple(50.0, 0.1) in multiples or self.is_multiple(60.0, 0.12) in multiples
 
 
 def nearest(lines: list[Line], hz: float, error_hz: float) -> Line | None:
     close = [line for line in lines if abs(line.hz - hz) <= error_hz + line.error_hz]
     return max(close, key=lambda line: line.surprise, default=None)
+
+
+@lru_cache(maxsize=2)
+def mirrored(bins: int) -> np.ndarray:
+    return np.pad(np.arange(bins), REACH, "reflect")
 
 
 def find_lines(power: Floats, bin_hz: float, segments: float) -> list[list[Line]]:
@@ -48,8 +54,7 @@ def find_lines(power: Floats, bin_hz: float, segments: float) -> list[list[Line]
     rows, bins = np.nonzero(peaks)
     bins += 2
     offsets = np.arange(-REACH, REACH + 1)
-    last = power.shape[1] - 1
-    around = power[rows[:, None], np.abs(last - np.abs(last - np.abs(bins[:, None] + offsets))) % (last + 1)]
+    around = sliding_window_view(power[:, mirrored(power.shape[1])], len(offsets), axis=1)[rows, bins]
     median = np.sort(around)[:, REACH]
     floor = median / (1 - 1 / (9 * segments)) ** 3 + TINY  # Wilson and Hilferty's median of a gamma variable
     ratio = np.maximum(around[:, REACH] / floor, 1)

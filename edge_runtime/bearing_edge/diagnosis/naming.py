@@ -29,7 +29,9 @@ def sidebands(train: Train, fault: Fault, bearing: FaultOrders, shaft: Shaft) ->
     return train.sidebands(order * shaft.hz) if order else 0
 
 
-def name_fault(trains: list[Train], bearing: FaultOrders, shaft: Shaft, held: Fault | None) -> tuple[Train, Fault] | None:
+def name_fault(
+    trains: list[Train], bearing: FaultOrders, shaft: Shaft, held: Fault | None
+) -> tuple[Train, Fault] | None:
     """The first train that fits one fault. A damaged ball is carried round by the cage, so the cage comes last."""
     passing = [train for train in trains if train.line.hz > shaft.hz]
     for train in passing + [train for train in trains if train.line.hz < shaft.hz]:

@@ -11,7 +11,7 @@ NOMINAL_ERROR, MEASURED_ERROR = 0.015, 0.007
 FASTEST_UNTOLD_HZ = 65.0  # a two-pole motor on 60 Hz mains
 SLOWEST_UNTOLD_HZ = 4.0
 CAGE_ORDERS = (0.33, 0.48)
-SEEN, PLAIN = 8.0, 16.0  # surprise of a line where one is expected, and of one anywhere
+SEEN = 8.0  # the surprise of a line that can be relied on
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ def contradiction(
     ]
     rival = max((comb(line, 1, lines) for line in strays), key=surprise, default=[])
     taken = {line for _, line in rival} | set(strays)
-    if surprise(rival) < max(PLAIN, sum(line.surprise for line in slow if line not in taken)):
+    if surprise(rival) < max(SEEN, sum(line.surprise for line in slow if line not in taken)):
         return None
     return Shaft(*fundamental(rival), "contradicted")
 
@@ -54,8 +54,8 @@ def check_speed(given_hz: float, measured: bool, lines: list[Line]) -> Shaft:
         for order in (1, 2)
         if order * low_hz - line.error_hz <= line.hz <= order * high_hz + line.error_hz
     ]
-    best = max(combs, key=surprise, default=[])
-    if surprise([(order, line) for order, line in best if order == 1 or not line.is_mains(1, 2, 3)]) < SEEN:
+    best = max(combs, key=lambda harmonics: surprise(without_hum(harmonics)), default=[])
+    if surprise(without_hum(best)) < SEEN:
         return Shaft(given_hz, MEASURED_ERROR * given_hz / 2 if measured else 0.0, "given")
     given = Line(given_hz, given_hz * (MEASURED_ERROR if measured else NOMINAL_ERROR), 0.0, 0.0)
     seen = surprise([(order, line) for order, line in best if order == 1]) >= SEEN
@@ -83,6 +83,11 @@ def comb(line: Line, order: int, lines: list[Line]) -> list[tuple[int, Line]]:
     hz, error_hz = line.hz / order, line.error_hz / order
     found = ((n, line if n == order else nearest(lines, n * hz, min(n * error_hz, 0.03 * hz))) for n in (1, 2, 3))
     return [(n, harmonic) for n, harmonic in found if harmonic]
+
+
+def without_hum(harmonics: list[tuple[int, Line]]) -> list[tuple[int, Line]]:
+    """A line at the mains frequency is no sign of a shaft at half of it."""
+    return [(order, line) for order, line in harmonics if order == 1 or not line.is_mains(1, 2, 3)]
 
 
 def surprise(harmonics: list[tuple[int, Line]]) -> float:

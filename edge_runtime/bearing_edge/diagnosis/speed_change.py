@@ -9,7 +9,7 @@ from bearing_edge.snapshot import Floats
 
 DRIFT = 0.006
 DRIFT_BINS = 0.08
-PROMINENT = 30.0  # times the floor's power: a weaker line wanders with the noise
+PROMINENT = 15.0  # times the floor's power: a weaker line wanders with the noise
 
 
 def speeds_differ(one_hz: float, other_hz: float, bin_hz: float, error_bins: float = 0.0) -> bool:
@@ -28,7 +28,7 @@ def shaft_line_moved(average: Average, vibration: Floats) -> bool:
     if prominence < PROMINENT:
         return False
     then, now = past[peak - 1 : peak + 2], vibration[peak - 1 : peak + 2]
-    if now.sum() < 0.1 * then.sum():
+    if now.sum() < 0.2 * then.sum():
         return True
     then_hz, now_hz = (average.bin_hz * (peak + float((p[2] - p[0]) / p.sum())) for p in (then, now))
     return speeds_differ(now_hz, then_hz, average.bin_hz, 1.5 / prominence**0.5)

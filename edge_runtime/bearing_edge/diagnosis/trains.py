@@ -40,15 +40,9 @@ class Train:
         """Whether the fourth harmonic, and each before it, still has this share of the first's height."""
         return sum(line.height >= share * self.line.height for line in self.harmonics.values()) == 4
 
-    def is_overtone_below(self, slowest_hz: float) -> bool:
-        """Whether this line is just one tooth in the comb of a slower train, no taller than those beside it."""
-        for slow in self.neighbours:
-            if slow.hz < slowest_hz and (order := self.line.is_multiple(slow.hz, slow.error_hz)) > 1:
-                places_hz = [self.line.hz * n / order for n in (1, order - 1, order + 1)]
-                teeth = [nearest(self.neighbours, hz, self.line.error_hz + 0.003 * hz) for hz in places_hz]
-                if all(teeth) and sum(tooth.height for tooth in teeth[1:] if tooth) >= 1.4 * self.line.height:
-                    return True
-        return False
+    def height_at(self, hz: float) -> float:
+        line = nearest(self.neighbours, hz, self.line.error_hz + 0.003 * hz)
+        return line.height if line else 0.0
 
     def sidebands(self, spacing_hz: float) -> int:
         """How many lines flank the first two harmonics at that distance."""
@@ -58,6 +52,8 @@ class Train:
 
 
 def find_trains(band: Band, lines: list[Line], least_strength: float) -> list[Train]:
+    if sum(line.surprise for line in lines) < LEAST_SURPRISE:
+        return []
     trains = []
     for line in lines:
         if line.height < 0.5 * least_strength * band.least_depth:

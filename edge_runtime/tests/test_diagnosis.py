@@ -1,0 +1,238 @@
+"""Diagnosis of synthetic machines, whose faults and frequencies are known by construction."""
+
+import json
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bearing_data.simulator import Scenario, simulate
+from bearing_edge.diagnosis.diagnoser import Diagnoser
+from bearing_edge.diagnosis.finding import Finding
+from bearing_edge.diagnosis.lines import find_lines
+from bearing_edge.machine import FaultOrders, Machine
+from bearing_edge.signal.spectrum import Spectrum
+
+BALLS_9 = FaultOrders(3.585, 5.415, 2.357, 0.398)
+BALLS_13 = FaultOrders(5.611, 7.389, 3.589, 0.432)
+ROLLERS_16 = FaultOrders(7.093, 8.907, 4.201, 0.443)
+RATE_HZ = 25_600.0
+SHAFT_HZ = 24.6
+PUMP = Machine(rpm=1500, bearing=BALLS_9)  # the nameplate gives the synchronous speed
+
+
+def findings(snapshots, machine, rate_hz=RATE_HZ, rpm=0.0, interval_s=None, diagnoser=None, first=0):
+    diagnoser = diagnoser or Diagnoser(machine)
+    found = []
+    for number, samples in enumerate(snapshots, first):
+        samples = np.atleast_2d(samples).astype(np.float32)
+        spectrum = Spectrum(*samples.shape, rate_hz)
+        spectrum.fill(samples)
+        found.append(diagnoser.update(spectrum, rpm, interval_s and number * interval_s))
+    return found
+
+
+def simulated(**changes):
+    scenario = replace(Scenario(onset=0, failure_gain=4, channels=1, snapshots=4), **changes)
+    return [snapshot.samples_g for snapshot in simulate(scenario)]
+
+
+class Rig:
+    """One snapshot of a sound machine, to which a test adds something."""
+
+    def __init__(self, seed, seconds, shaft_hz=SHAFT_HZ):
+        self.random = np.random.default_rng(seed)
+        self.shaft_hz = shaft_hz
+        self.time_s = np.arange(round(seconds * RATE_HZ)) / RATE_HZ
+        self.start_s = self.random.uniform(0, 10)
+        self.sound = 0.1 * self.noise() + 0.05 * self.tone(shaft_hz)
+
+    def noise(self):
+        return self.random.standard_normal(len(self.time_s))
+
+    def tone(self, hz):
+        return np.cos(2 * np.pi * hz * (self.time_s + self.start_s))
+
+    def blows(self, moments_s):
+        ring_s = np.arange(128) / RATE_HZ
+        train = np.bincount((np.asarray(moments_s) * RATE_HZ).astype(int), minlength=len(self.time_s))
+        return np.convolve(train, np.exp(-1200 * ring_s) * np.sin(2 * np.pi * 4100 * ring_s))[: len(self.time_s)]
+
+    def impacts(self, hz):
+        return self.blows(np.arange(self.start_s % (1 / hz), self.time_s[-1], 1 / hz))
+
+
+NOT_THE_BEARING = {
+    "nothing": lambda rig: 0,
+    "unbalance": lambda rig: 2 * rig.tone(rig.shaft_hz),
+    "misalignment": lambda rig: sum(g * rig.tone(n * rig.shaft_hz) for n, g in [(1, 0.3), (2, 1), (3, 0.5), (4, 0.3)]),
+    "looseness": lambda rig: 3 * rig.impacts(rig.shaft_hz),
+    "gear mesh": lambda rig: (
+        sum(rig.tone(23 * n * rig.shaft_hz) / n for n in range(1, 7)) * (1 + 0.6 * rig.tone(rig.shaft_hz))
+    ),
+    "gear rattle": lambda rig: rig.noise() * (0.5 + 0.5 * rig.tone(17 * rig.shaft_hz)) ** 10,
+    "mains hum": lambda rig: sum(0.5 * rig.tone(50 * n) / n**0.5 for n in range(1, 40)),
+    "mains buzz": lambda rig: 2 * rig.impacts(100),
+    "inverter": lambda rig: sum(rig.tone(4000 + 2 * n * 50.9) / (1 + abs(n)) for n in range(-2, 3)),
+    "cavitation": lambda rig: 2 * rig.blows(rig.random.uniform(0, rig.time_s[-1], len(rig.time_s) // 100)),
+    "cavitation at vanes": lambda rig: 0.3 * rig.noise() * (1 + rig.tone(5 * rig.shaft_hz)) ** 2,
+    "knock": lambda rig: 30 * rig.blows([rig.random.uniform(0, rig.time_s[-1])]),
+    "bouncing knock": lambda rig: 10 * rig.blows(0.03 + np.cumsum(rig.random.uniform(0.005, 0.02, 3))),
+}
+
+
+@pytest.mark.parametrize("machine", [PUMP, Machine()], ids=["machine file", "none"])
+@pytest.mark.parametrize(("seconds", "count"), [(0.1, 24), (1.0, 6)])
+@pytest.mark.parametrize("cause", NOT_THE_BEARING)
+def test_other_vibration_is_not_bearing_impacts(cause, seconds, count, machine):
+    rigs = (Rig(seed, seconds) for seed in range(count))
+    assert set(findings((rig.sound + NOT_THE_BEARING[cause](rig) for rig in rigs), machine)) == {Finding()}
+
+
+@pytest.mark.parametrize("cause", ["nothing", "unbalance", "misalignment", "gear mesh", "mains hum", "knock"])
+def test_a_fault_is_named_through_other_vibration(cause):
+    rigs = (Rig(seed, 1.0) for seed in range(5))
+    signal = (
+        rig.sound
+        + NOT_THE_BEARING[cause](rig)
+        + 1.5 * rig.blows(np.cumsum(rig.random.normal(1, 0.01, 85)) / (3.585 * SHAFT_HZ))
+        for rig in rigs
+    )
+    assert findings(signal, PUMP)[-1].fault == "outer_race"
+
+
+def test_impacts_with_no_slip_at_all_are_named():
+    rig = Rig(0, 4.0)
+    (finding,) = findings([rig.sound + rig.impacts(3.585 * SHAFT_HZ)], PUMP)
+    assert finding.fault == "outer_race"
+    assert "88.2 Hz" in finding.evidence
+
+
+@pytest.mark.parametrize("fault", ["outer_race", "inner_race", "ball"])
+@pytest.mark.parametrize(
+    ("bearing", "rpm", "rate_hz", "samples", "snapshots"),
+    [
+        (BALLS_9, 1797, 25_600, 2560, 12),
+        (BALLS_13, 590, 12_800, 25_600, 3),
+        (ROLLERS_16, 2000, 20_480, 20_480, 3),
+        (BALLS_13, 9000, 51_200, 8192, 4),
+    ],
+)
+def test_each_fault_is_named_on_any_rig_despite_a_nominal_speed(fault, bearing, rpm, rate_hz, samples, snapshots):
+    signal = simulated(fault=fault, bearing=bearing, rpm=rpm, rate_hz=rate_hz, samples=samples, snapshots=snapshots)
+    found = findings(signal, Machine(rpm=1.02 * rpm, bearing=bearing), rate_hz)
+    assert found[-1].fault == fault
+    assert {finding.fault for finding in found} <= {None, fault}
+
+
+def test_a_knocking_cage_is_not_taken_for_its_ninth_harmonic():
+    rigs = (Rig(seed, 1.5) for seed in range(4))
+    found = findings((rig.sound + 6 * rig.impacts(0.398 * SHAFT_HZ) * (1 + 0.2 * rig.noise()) for rig in rigs), PUMP)
+    assert found[-1].fault == "cage"
+    assert {finding.fault for finding in found} <= {None, "cage"}
+
+
+@pytest.mark.parametrize("fault", ["outer_race", "inner_race", "ball"])
+def test_a_bearing_that_was_bad_from_the_start_is_flagged_without_a_machine_file(fault):
+    finding = findings(simulated(fault=fault, snapshots=20, channels=2), Machine(), interval_s=10)[-1]
+    assert (finding.impacts, finding.fault) == (True, None)
+    assert "machine file" in finding.evidence
+
+
+def test_a_fault_on_one_axis_of_three_is_named():
+    quiet = np.random.default_rng(0).normal(0, 0.3, (2, 25_600)) * [[1], [0]]
+    signal = [np.vstack([quiet, samples]) for samples in simulated(samples=25_600, snapshots=2)]
+    assert findings(signal, Machine(rpm=1797, bearing=BALLS_9))[-1].fault == "outer_race"
+
+
+def test_no_fault_is_named_at_a_speed_that_the_spectrum_contradicts():
+    # At 1190 rpm the inner race's frequency is the outer race's at the true 1797.
+    finding = findings(simulated(samples=25_600), Machine(rpm=1190, bearing=BALLS_9))[-1]
+    assert (finding.impacts, finding.fault) == (True, None)
+    assert "contradicts the given 1190 rpm" in finding.evidence
+
+
+def test_the_sensors_speed_outranks_the_nameplate():
+    assert findings(simulated(samples=25_600), Machine(rpm=1190, bearing=BALLS_9), rpm=1797)[-1].fault == "outer_race"
+
+
+def test_the_wrong_geometry_gives_impacts_but_no_name():
+    finding = findings(simulated(samples=25_600), Machine(rpm=1797, bearing=BALLS_13))[-1]
+    assert (finding.impacts, finding.fault) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "samples", "advice"), [(400, 4000, "sample at 1297 Hz or more"), (25_600, 512, "too short")]
+)
+def test_a_sensor_that_cannot_show_the_fault_frequencies_is_explained(rate_hz, samples, advice):
+    signal = simulated(rate_hz=rate_hz, samples=samples)
+    finding = findings(signal, Machine(rpm=1797, bearing=BALLS_9), rate_hz)[-1]
+    assert finding.fault is None
+    assert advice in finding.evidence
+
+
+@pytest.mark.parametrize("machine", [PUMP, Machine()], ids=["machine file", "none"])
+def test_vanes_stay_vanes_when_the_speed_changes_with_no_tachometer(machine):
+    speeds_hz = [SHAFT_HZ] * 5 + [SHAFT_HZ * 3.585 / 5] * 5 + [SHAFT_HZ * 5.415 / 5] * 5 + [24.3, 24.9, 24.5, 24.7]
+    rigs = (Rig(seed, 1.0, hz) for seed, hz in enumerate(speeds_hz))
+    found = findings((rig.sound + NOT_THE_BEARING["cavitation at vanes"](rig) for rig in rigs), machine)
+    assert not any(finding.impacts for finding in found)
+
+
+def test_a_finding_comes_once_in_a_life_and_outlasts_a_change_of_speed():
+    scenario = Scenario(seed=3, snapshots=500, onset=0.3, duties=((0.8, 0.85, 1.0),))
+    diagnoser, spectrum, faults = Diagnoser(scenario.machine()), Spectrum(2, 2560, RATE_HZ), []
+    for snapshot in simulate(scenario):
+        spectrum.fill(snapshot.samples_g)
+        faults.append(diagnoser.update(spectrum, snapshot.rpm, snapshot.time_s).fault)
+    assert [fault for fault, _ in groupby(faults)] == [None, "outer_race"]
+    assert 150 < faults.index("outer_race") < 300
+
+
+@pytest.mark.parametrize("interval_s", [10, 600])
+def test_sudden_damage_is_named_within_a_few_snapshots_and_forgotten_once_gone(interval_s):
+    sound = simulated(fault=None, snapshots=400)
+    signal = sound[:70] + simulated(snapshots=12, failure_gain=40) + sound[70:]
+    found = findings(signal, Machine(rpm=1797, bearing=BALLS_9), interval_s=interval_s)
+    assert (found[69], found[81].fault, found[-1]) == (Finding(), "outer_race", Finding())
+
+
+@pytest.mark.parametrize("cut", [0, 3, 50])
+def test_a_restart_changes_no_later_finding(cut):
+    signal, machine = (
+        simulated(snapshots=110, onset=0.2, channels=2, failure_gain=12),
+        Machine(rpm=1797, bearing=BALLS_9),
+    )
+    before, after = Diagnoser(machine), Diagnoser(machine)
+    found = findings(signal[:cut], machine, interval_s=10, diagnoser=before)
+    saved = json.dumps(before.dump())
+    after.load(json.loads(saved))
+    found += findings(signal[cut:], machine, interval_s=10, diagnoser=after, first=cut)
+    assert found == findings(signal, machine, interval_s=10)
+    assert found[-1].impacts
+    assert len(saved) < 4000
+
+
+@pytest.mark.parametrize("segments", [1, 20])
+def test_noise_is_no_more_surprising_than_its_bound(segments):
+    noise = np.random.default_rng(0).standard_normal((150, segments, 2048)).astype(np.float32)
+    power = np.square(np.abs(np.fft.rfft(noise * np.hanning(2048)))).mean(axis=1).astype(np.float32)
+    surprises = np.array([line.surprise for lines in find_lines(power, 1.0, segments) for line in lines])
+    assert len(surprises)
+    for level in (3, 5, 7):
+        assert (surprises > level).sum() <= power.size * np.exp(-level)
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.integers(64, 3000),
+    st.sampled_from([1.0, 100.0, 3200.0, 25_600.0, 1e6]),
+    st.sampled_from([0.0, 0.5, 60.0, 1800.0, 1e6]),
+    st.sampled_from([0.0, 1e-12, 1.0, 1e6]),
+)
+def test_noise_from_any_sensor_at_any_speed_shows_no_impacts(samples, rate_hz, rpm, gain):
+    noise = gain * np.random.default_rng(samples).standard_normal((2, 2, samples))
+    assert not findings(noise, Machine(bearing=BALLS_9), rate_hz, rpm)[-1].impacts
