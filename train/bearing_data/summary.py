@@ -86,7 +86,7 @@ class Summary:
         headline = verdict["state"].replace("_", " ")
         reason = verdict["reason"]
         if verdict["state"] == "learning" and not finding.impacts:
-            headline = "no bearing fault found"
+            headline = "inconclusive" if finding.evidence else "no bearing fault found"
             reason = f"{finding.evidence} Too few snapshots for a baseline, so no change or remaining life is judged."
         if verdict["fault"]:
             headline += f", {verdict['fault'].replace('_', ' ')} fault"

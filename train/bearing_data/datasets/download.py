@@ -23,6 +23,7 @@ from bearing_edge.errors import BearingEdgeError
 
 TIMEOUT_S = 60
 FRUITLESS_ATTEMPTS = 3
+RETRY_S = 2
 CHUNK_BYTES = 1 << 16
 ARCHIVES = (".zip", ".7z", ".rar")
 # NASA's files are archives within archives within an archive.
@@ -100,7 +101,7 @@ def fetch(remote: Remote, target: Path, label: str) -> None:
                         f"Cannot download {remote.url} ({error}). Run the same command again to resume, "
                         "or give a mirror with --from."
                     ) from error
-                time.sleep(fruitless)
+                time.sleep(RETRY_S * fruitless)
     version.unlink(missing_ok=True)
     if remote.sha256 and hashlib.sha256(part.read_bytes()).hexdigest() != remote.sha256:
         part.unlink()
