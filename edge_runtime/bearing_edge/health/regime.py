@@ -1,7 +1,7 @@
 """The baseline of one operating regime: one speed and load, seen by one sensor."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,10 @@ PROVISIONAL_S = 86_400.0
 PROVISIONAL_SNAPSHOTS = 8640
 PROVISIONAL_SHIFT = math.log(1.1)
 """The first minutes show no day or night, so the limits follow the first day's mean: this far and no further."""
+UNKNOWN_SIGMA = 1.0
 
-# A level is high past a fixed ratio, or past its own scatter where that is wider.
-_RATIOS = np.full(COLUMNS, np.inf, np.float32)
+# A level is high past a fixed ratio, or past its own scatter where that is wider. Only RMS and the bands are watched.
+_RATIOS = np.full(COLUMNS, 1000, np.float32)
 _RATIOS[RMS], _RATIOS[BANDS] = math.log(1.5), math.log(2)
 _SIGMAS = 5
 _WIDEST = math.log(3)
@@ -49,6 +50,10 @@ class Regime:
     seen: int = 0
     settled: int = 0
     running_s: float = 0.0
+    rms_g: list[float] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._set_level(self.level)
 
     @classmethod
     def begin(cls, levels: Floats, rpm: float, rate_hz: float, carried: Floats, sigma: Floats) -> "Regime":
@@ -59,7 +64,12 @@ class Regime:
     def provisional(self) -> bool:
         return self.running_s < PROVISIONAL_S or self.seen < PROVISIONAL_SNAPSHOTS
 
-    def learn(self, levels: Floats, step_s: float, healthy: bool) -> None:
+    def compare(self, levels: Floats) -> tuple[Floats, float]:
+        """The excess of each level over the baseline, and their mean."""
+        excess = levels - self.level
+        return excess, sum(excess.ravel().tolist()) / excess.size
+
+    def learn(self, levels: Floats, excess: Floats, step_s: float, healthy: bool) -> None:
         self.seen += 1
         self.running_s += step_s
         if self.seen <= BASELINE_SNAPSHOTS:
@@ -68,26 +78,28 @@ class Regime:
             if self.seen == BASELINE_SNAPSHOTS:
                 self.samples = self.samples[:0].copy()
         elif healthy and self.provisional:
-            self.total += levels - self.level
+            self.total += excess
             self.settled += 1
             if self.settled % _SHIFT_EVERY == 0:
-                mean = self.total / np.float32(self.settled + BASELINE_SNAPSHOTS) - self.carried
+                mean = (self.total - self.settled * self.carried) / np.float32(self.settled + BASELINE_SNAPSHOTS)
                 self.limit = _limit(self.sigma) + np.clip(mean, -PROVISIONAL_SHIFT, PROVISIONAL_SHIFT)
 
     def _add_sample(self, levels: Floats) -> None:
         self.samples = np.concatenate([self.samples, levels[None]])
-        self.level = _median(self.samples) - self.carried
+        self._set_level(median(self.samples) - self.carried)
         if self.seen >= LEARNING_SNAPSHOTS:
             # From successive differences, so that a trend under way does not pass for scatter.
-            self.sigma = _median(np.abs(np.diff(self.samples, axis=0))) * np.float32(1.05)
+            self.sigma = median(np.abs(np.diff(self.samples, axis=0))) * np.float32(1.05)
             self.limit = _limit(self.sigma)
 
+    def _set_level(self, level: Floats) -> None:
+        self.level, self.rms_g = level, np.exp(level[:, RMS]).tolist()
+
     def dump(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()}
+        return {each.name: np.array(getattr(self, each.name)).tolist() for each in fields(self) if each.init}
 
     @classmethod
-    def load_from(cls, saved: dict[str, Any]) -> "Regime":
+    def restored(cls, saved: dict[str, Any]) -> "Regime":
         arrays = {name: np.array(value, np.float32) for name, value in saved.items() if isinstance(value, list)}
         arrays["samples"] = arrays["samples"].reshape(-1, *arrays["level"].shape)
         return cls(**saved | arrays)
@@ -97,7 +109,7 @@ def _limit(sigma: Floats) -> Floats:
     return np.maximum(_RATIOS, np.minimum(_SIGMAS * sigma, np.float32(_WIDEST)))
 
 
-def _median(rows: Floats) -> Floats:
-    """`np.median` would import numpy.ma, a megabyte that the device can spare."""
+def median(rows: Floats) -> Floats:
+    """Along the first axis. `np.median` would import numpy.ma, a megabyte that the device cannot spare."""
     ordered = np.sort(rows, axis=0)
     return (ordered[len(rows) // 2] + ordered[(len(rows) - 1) // 2]) / np.float32(2)
