@@ -1,0 +1,71 @@
+# Every target installs what it needs: .venv has everything, .venv-base only what a device has.
+PYTHON ?= python3
+BIN := .venv/bin
+BASE := .venv-base/bin
+
+# These reach the shell as variables, so names with spaces or shell characters stay text.
+override HOST := $(value HOST)
+override PORT := $(value PORT)
+override MACHINE := $(value MACHINE)
+override MODEL := $(value MODEL)
+export HOST PORT MACHINE MODEL SENSITIVITY REFERENCE
+
+.PHONY: demo setup system test test-arm test-install lint fuzz soak bench firmware deploy hil
+
+demo: .venv-base/installed
+	@$(BASE)/bearing-edge demo
+
+setup: .venv/installed
+
+system:
+	@tools/system-packages.sh
+
+test: setup system
+	$(BIN)/pytest -n 2 -m "not arm" $(ARGS)
+
+test-arm: setup system
+	$(BIN)/pytest -n 2 -m arm $(ARGS)
+
+test-install:
+	tools/check-install.sh $(PYTHON)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+fuzz: setup
+	$(BIN)/pytest edge_runtime/tests/link --hypothesis-profile fuzz
+
+soak: setup
+	$(BIN)/python benchmarks/soak.py
+
+bench: setup
+	for name in table1 run decoders inference reading state commands; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+firmware: system
+	$(MAKE) -C firmware
+
+deploy: .venv-base/deployer
+	$(BASE)/bearing-edge deploy "$${HOST:?give HOST=user@host}" $${MACHINE:+--machine "$$MACHINE"} \
+		$${MODEL:+--model "$$MODEL"} $${PORT:+--sensor "$$PORT"} \
+		$${SENSITIVITY:+--flash --sensitivity "$$SENSITIVITY"} $${REFERENCE:+--reference "$$REFERENCE"} $(ARGS)
+
+hil: .venv-base/deployer
+	$(BASE)/python -m bearing_export.deploy.acceptance "$${HOST:?give HOST=user@host}" \
+		--port "$${PORT:?give PORT=/dev/ttyUSB0}" $(ARGS)
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
+	@touch $@
+
+.venv-base/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-base
+	$(BASE)/pip install -q -e .
+	@touch $@
+
+.venv-base/deployer: .venv-base/installed
+	$(BASE)/pip install -q -e ".[deploy]"
+	@touch $@
