@@ -200,6 +200,14 @@ def test_sudden_damage_is_named_within_a_few_snapshots_and_forgotten_once_gone(i
     assert (found[69], found[81].fault, found[-1]) == (Finding(), "outer_race", Finding())
 
 
+@pytest.mark.parametrize("cycle", [1, 3, 10])
+def test_the_same_noise_again_and_again_is_no_evidence(cycle):
+    for seed in range(6):
+        loop = simulated(seed=seed, fault=None, snapshots=cycle, rate_hz=6400, samples=640)
+        signal = (loop[number % cycle] * (1 + number / 200) for number in range(40))
+        assert not any(finding.impacts for finding in findings(signal, Machine(), 6400))
+
+
 @pytest.mark.parametrize("cut", [0, 3, 50])
 def test_a_restart_changes_no_later_finding(cut):
     signal, machine = (
@@ -213,7 +221,7 @@ def test_a_restart_changes_no_later_finding(cut):
     found += findings(signal[cut:], machine, interval_s=10, diagnoser=after, first=cut)
     assert found == findings(signal, machine, interval_s=10)
     assert found[-1].impacts
-    assert len(saved) < 4000
+    assert len(saved) < 5000
 
 
 @pytest.mark.parametrize("segments", [1, 20])

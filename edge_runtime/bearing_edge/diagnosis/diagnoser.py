@@ -64,7 +64,7 @@ class Diagnoser:
         return average
 
     def _start_afresh(self, average: Average) -> None:
-        average.weight = 0.0
+        average.clear()
         self._pace.urgent = max(self._pace.urgent, AFTER_CHANGE)
 
     def _consider(self, new: Finding, average: Average) -> None:

@@ -6,7 +6,7 @@ from bearing_edge.machine import FaultOrders
 from bearing_edge.verdict import Fault
 
 # Rolling elements skid, and thrust changes the contact angle. The wider margin is only for a train with no rival.
-SLIP, LONE_SLIP = 0.018, 0.03
+SLIP, LONE_SLIP = 0.018, 0.035
 RIVAL, LONE_RIVAL = 1.3, 0.5  # times the train's strength: more, unexplained, casts doubt on the speed or geometry
 # No sound bearing modulates at its ball spin frequency, so less is enough. Many do at the cage's, as do damaged balls.
 LEAST_STRENGTH: dict[Fault, float] = {"outer_race": 1.0, "inner_race": 1.0, "ball": 0.75, "cage": 1.0}

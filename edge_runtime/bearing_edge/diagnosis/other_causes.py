@@ -5,6 +5,7 @@ from bearing_edge.diagnosis.shaft import FASTEST_UNTOLD_HZ, NOMINAL_RANGE, SEEN,
 from bearing_edge.diagnosis.trains import Train
 
 LOCKED = 0.002  # a line this near to a whole order turns with the shaft
+VAGUE = 0.2  # orders of doubt, beyond which a shaft's line cannot say what is a whole order
 LOWEST_ORDER = 1.5  # no race's defect is struck less often
 SHARP = 0.35  # below this, a train may be no more than the deep swell from a passing vane
 
@@ -23,6 +24,8 @@ def turns_with_shaft(train: Train, shaft: Shaft | None) -> bool:
     sharp = train.sharpness >= SHARP
     if shaft is None:
         return not sharp
+    if shaft.source == "found" and shaft.error_hz * train.line.hz / shaft.hz > VAGUE * shaft.hz:
+        return not sharp or len(train.harmonics) < 3
     return bool(train.line.is_multiple(shaft.hz, shaft.error_hz * (1 if sharp else 2) + LOCKED * shaft.hz))
 
 

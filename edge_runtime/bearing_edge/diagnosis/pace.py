@@ -6,6 +6,7 @@ MEASURE_EVERY, JUDGE_EVERY = 20, 60
 SPARSE_S = 30.0
 JUMP = 2.0  # in power
 JUMP_SNAPSHOTS = 4  # running; knocks come singly
+JUMP_EVERY, JUMP_BURST = 300, 3  # a level that never settles gets one fresh look in so many snapshots
 
 
 @dataclass(slots=True)
@@ -18,6 +19,8 @@ class Pace:
     """The level that the average stands for."""
     run: int = 0
     """Snapshots running that were far above that level, or (negative) far below."""
+    debt: int = 0
+    """Quiet snapshots that it would take to pay for the recent jumps."""
 
     def step(self, age_s: float | None) -> tuple[bool, bool]:
         """Whether to demodulate the snapshot that has come, and whether to judge the average after it."""
@@ -29,7 +32,11 @@ class Pace:
         """Whether the level has moved far, and stayed there."""
         side = (power > JUMP * self.power) - (JUMP * power < self.power)
         self.run = self.run + side if self.run * side > 0 else side
+        self.debt = max(0, self.debt - 1)
         if abs(self.run) < JUMP_SNAPSHOTS and self.power:
             return False
         self.power, self.run = power, 0
+        if self.debt > JUMP_BURST * JUMP_EVERY:
+            return False
+        self.debt += JUMP_EVERY
         return True
