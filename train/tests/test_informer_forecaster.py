@@ -93,6 +93,12 @@ def test_forecast_refuses_with_the_cause(folder, words, rate_hz, message):
     assert message in done.output
 
 
+def test_forecast_never_writes_over_its_recording(folder):
+    before = (folder / "tones.csv").read_bytes()
+    assert "a file of the recording" in forecast(folder, "--out", folder / "tones.csv").output
+    assert (folder / "tones.csv").read_bytes() == before
+
+
 def test_the_residual_follows_the_noise_and_cutting_a_run_changes_no_earlier_one(folder):
     bundle = open_model(folder / "fit")
     run = [Snapshot(noisy(4000, seed, NOISE_G * (1 if seed < 6 else 5)), RATE_HZ) for seed in range(12)]

@@ -8,7 +8,7 @@ import click
 
 from bearing_data.commands.options import read_options
 from bearing_data.options import ReadOptions
-from bearing_edge.errors import needs_extra
+from bearing_edge.errors import BearingEdgeError, needs_extra
 
 
 @click.command()
@@ -39,7 +39,10 @@ def forecast(
         from bearing_train.transformer.plots import check_report, draw
 
     check_report(report)
-    rows, panels = make_forecast(model, open_recording(recording, options), snapshot, at)
+    source = open_recording(recording, options)
+    if Path(out.name).resolve() in map(Path.resolve, source.files):
+        raise BearingEdgeError(f"--out {out.name} is a file of the recording. Give another name.")
+    rows, panels = make_forecast(model, source, snapshot, at)
     writer = csv.DictWriter(out, list(dict.fromkeys(name for row in rows for name in row)), lineterminator="\n")
     writer.writeheader()
     writer.writerows({name: "" if value is None else f"{value:.9g}" for name, value in row.items()} for row in rows)
