@@ -17,9 +17,9 @@ from bearing_train.periodic import seconds, tables
 from bearing_train.periodic.network import Network
 from bearing_train.periodic.reading import common_sensor, read_runs, runs_to_failure
 from bearing_train.periodic.runs import Stretch, stretches
-from bearing_train.periodic.scores import errors, summary
+from bearing_train.periodic.scores import errors
 from bearing_train.periodic.settings import PRESETS, Preset
-from bearing_train.periodic.training import HeldOut, Trainer, error_quantiles
+from bearing_train.periodic.training import HeldOut, Trainer, error_quantiles, judged
 from bearing_train.presets import load_preset
 from bearing_train.results import publish
 from bearing_train.transformer.plots import check_report
@@ -65,8 +65,8 @@ def train(request: Request) -> None:
     recordings = runs_to_failure(request)
     runs = stretches(read_runs(recordings), preset)
     network, held_out = Trainer(preset, request.seed, request.work).with_held_out(runs)
-    scores = _summary(held_out)
-    click.echo(f"Fraction of life left, on {len(held_out)} of {len(runs)} bearings held out: RMSE {scores['RMSE']:.3f}")
+    rmse = _rmse(held_out)
+    click.echo(f"Fraction of life left, on {len(held_out)} of {len(runs)} bearings held out: RMSE {rmse:.3f}")
     description = Description(
         model="periodic",
         settings=preset.model_dump(),
@@ -77,7 +77,7 @@ def train(request: Request) -> None:
         },
         sensor=common_sensor(recordings),
         training_data=[each.run.name for each in runs],
-        scores={"held_out_rmse_mean": scores["RMSE"], "held_out_rmse_pooled": scores["Pooled RMSE"]},
+        scores={"held_out_rmse": rmse},
     )
     save_checkpoint(request.out, Checkpoint(description, network, _samples(runs)))
 
@@ -96,7 +96,7 @@ def tune(request: Request) -> None:
     runs = read_runs(runs_to_failure(request), base.inputs)
 
     def held_out_rmse(preset: Preset) -> float:
-        return _summary(Trainer(preset, request.seed, request.work).validate(stretches(runs, preset)))["RMSE"]
+        return _rmse(Trainer(preset, request.seed, request.work).validate(stretches(runs, preset)))
 
     search(request, base, TABLE_4, held_out_rmse)
 
@@ -105,8 +105,8 @@ def _preset(request: Request) -> Preset:
     return load_preset(Preset, PRESETS, request.preset, request.overrides)
 
 
-def _summary(held_out: HeldOut) -> dict[str, float]:
-    return summary([[values for _, values in held_out]], [each for each, _ in held_out])
+def _rmse(held_out: HeldOut) -> float:
+    return float(np.mean([errors(*pair)["RMSE"] for pair in judged(held_out)]))
 
 
 def _samples(runs: Sequence[Stretch]) -> Samples:

@@ -51,9 +51,7 @@ def read_runs(recordings: Sequence[Recording], inputs: Inputs = "table1") -> lis
     for recording in tqdm(recordings, desc="features", leave=False, disable=None):
         rows = cached_array(recording, f"periodic {inputs} 1", partial(_measure, recording, sensor, inputs))
         table1, pictures = np.split(rows[:, 2:].astype(np.float32), [len(NAMES)], axis=1)
-        runs.append(
-            Run(recording.name, rows[:, 0].astype(np.intp), rows[:, 1], table1, pictures if pictures.size else None)
-        )
+        runs.append(Run(recording.name, rows[:, 0].astype(np.intp), rows[:, 1], table1, pictures))
     return runs
 
 

@@ -8,17 +8,16 @@ from bearing_train.families import Request
 from bearing_train.life.runs import recorded_run
 from bearing_train.life.scores import QUANTILES, bootstrap, life_scores, life_summary, scored
 from bearing_train.periodic.reading import read_runs, runs_to_failure
-from bearing_train.periodic.runs import Stretch, stretches
+from bearing_train.periodic.runs import Fractions, Stretch, stretches
 from bearing_train.periodic.settings import Preset
-from bearing_train.periodic.training import Fractions, Trainer, error_quantiles, fractions
+from bearing_train.periodic.training import Trainer, error_quantiles, fractions
 from bearing_train.results import cells
 from bearing_train.transformer.plots import Panel, draw
 
 
 def log_snapshots_left(stretch: Stretch, quantiles: Fractions) -> Fractions:
     """A fraction y at time t leaves t y / (1 - y). From (3, snapshots) of a whole run to (snapshots, 3)."""
-    since_onset_s = np.maximum(stretch.run.age_s - stretch.run.age_s[stretch.onset], 0)
-    return np.log1p((1 + since_onset_s / stretch.interval_s) * np.exp(logit(quantiles))).T
+    return np.log1p((1 + stretch.since_onset_s / stretch.interval_s) * np.exp(logit(quantiles))).T
 
 
 def life(request: Request, preset: Preset) -> dict[str, float]:

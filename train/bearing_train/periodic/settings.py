@@ -60,6 +60,8 @@ class Preset(Settings):
     """The healthy stretch that sets the onset's 3σ band."""
     pool: int = Field(1, ge=1, le=32)
     """Snapshots averaged into one step of the window."""
+    starts: int = Field(1, ge=1, le=100)
+    """Each training run is used as if the monitor had started at this many points along it."""
     folds: int = Field(5, ge=2)
     """Groups of training bearings that can be held out, for early stopping and for the intervals."""
     huber_delta: PositiveFloat = 1.0

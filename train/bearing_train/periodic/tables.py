@@ -13,10 +13,10 @@ from bearing_train.families import Request
 from bearing_train.life.scores import bootstrap
 from bearing_train.periodic import printed
 from bearing_train.periodic.reading import read_runs, runs_to_failure
-from bearing_train.periodic.runs import Stretch, stretches
-from bearing_train.periodic.scores import baselines, boosted_trees, by_bearing, mean_row, summary
+from bearing_train.periodic.runs import Fractions, Stretch, stretches
+from bearing_train.periodic.scores import CLOCK, baselines, boosted_trees, by_bearing, clock, mean_row, summary
 from bearing_train.periodic.settings import Preset
-from bearing_train.periodic.training import Fractions, Trainer, error_quantiles, fractions
+from bearing_train.periodic.training import Trainer, error_quantiles, fractions
 from bearing_train.presets import changed
 from bearing_train.results import cells
 from bearing_train.transformer.plots import Panel, draw
@@ -29,7 +29,6 @@ ABLATIONS: dict[str, dict[str, object]] = {
     "CWT inputs": {"inputs": "cwt"},
     "STFT inputs": {"inputs": "stft"},
 }
-CLOCK = "Time since the onset alone"
 
 
 def official(request: Request, preset: Preset) -> dict[str, float]:
@@ -39,7 +38,8 @@ def official(request: Request, preset: Preset) -> dict[str, float]:
     for seed in request.seeds():
         network, held_out = Trainer(preset, seed, request.work).with_held_out(training)
         seeds.append([fractions(network, each.inputs) for each in test])
-        bands.append([bounds(values, **error_quantiles(held_out)) for values in seeds[-1]])
+        quantiles = error_quantiles(held_out)
+        bands.append([bounds(values, **quantiles) for values in seeds[-1]])
     rivals = baselines(training, test)
 
     rows = {}
@@ -85,7 +85,7 @@ def ablations(request: Request, preset: Preset) -> dict[str, float]:
         networks = [Trainer(variant, seed, request.work).network(training) for seed in request.seeds()]
         seeds = [[fractions(network, each.inputs) for each in test] for network in networks]
         rows[name], lines[name] = summary(seeds, test) | printed.columns(printed.AVERAGES[name]), seeds[0]
-    rows[CLOCK] = summary([baselines(training, test)[CLOCK]], test)
+    rows[CLOCK] = summary([[clock(training, each) for each in test]], test)
     _draw(request, test, lines)
     return cells("Ablation", rows)
 
@@ -94,7 +94,8 @@ def held_out(request: Request, preset: Preset) -> dict[str, float]:
     """Leave one bearing out, on any runs to failure."""
     runs = stretches(read_runs(runs_to_failure(request), preset.inputs), preset)
     preset = changed(preset, {"folds": max(len(runs), 2)})
-    seeds = [[left for _, left in Trainer(preset, seed, request.work).cross_validate(runs)] for seed in request.seeds()]
+    networks = [Trainer(preset, seed, request.work).cross_validate(runs) for seed in request.seeds()]
+    seeds = [[fractions(seed[each], each.inputs) for each in runs] for seed in networks]
     folds = [baselines(runs[:at] + runs[at + 1 :], [each]) for at, each in enumerate(runs)]
     rivals = {name: [fold[name][0] for fold in folds] for name in folds[0]}
     _draw(request, runs, {"Predicted": seeds[0], CLOCK: rivals[CLOCK]})
@@ -105,7 +106,8 @@ def held_out(request: Request, preset: Preset) -> dict[str, float]:
 def importance(request: Request, preset: Preset) -> dict[str, float]:
     """Table 2 and Figure 2: each feature's share of LightGBM's gain, on all the runs given."""
     runs = stretches(read_runs(runs_to_failure(request)), preset)
-    gains = boosted_trees(runs, timed=False).feature_importance("gain")
+    trees = boosted_trees([each.run.table1[each.onset :] for each in runs], [each.fraction_left for each in runs])
+    gains = trees.feature_importance("gain")
     theirs = np.array(printed.STATISTIC_GAINS + printed.BAND_GAINS)
     shares = {"Gain, %": 100 * gains / max(gains.sum(), 1e-30), "Paper's gain, %": 100 * theirs / theirs.sum()}
     rows = {NAMES[at]: {name: float(share[at]) for name, share in shares.items()} for at in np.argsort(-gains)}
