@@ -55,6 +55,7 @@ class Writer:
         self._running, self._saving = Lock(folder), Lock(folder / SAVING)
         self._pending: Batch | None = None
         self._seen: set[bytes] = set()
+        self._stamps = (0, 0)
         self._changed = threading.Condition()
         self._closing = False
         self._thread = threading.Thread(target=self._work, name="store", daemon=True)
@@ -133,9 +134,16 @@ class Writer:
             if closing:
                 return
             # Whatever is wrong with the file, the next save meets it too, and reports it.
-            with suppress(sqlite3.Error, Damaged, BearingEdgeError), database.connect(self.path) as db:
-                if not self.keep_file:
-                    self._collect_requests(db)
+            with suppress(OSError, sqlite3.Error, Damaged, BearingEdgeError):
+                self._poll()
+
+    def _poll(self) -> None:
+        """Opens the file only when it has changed; and then twice, since two writes can share a time stamp."""
+        stamp = self.path.stat().st_mtime_ns
+        if not self.keep_file and self._stamps != (stamp, stamp):
+            with database.connect(self.path) as db:
+                self._collect_requests(db)
+            self._stamps = self._stamps[1], stamp
 
     def _attempt(self, batch: Batch) -> bool:
         try:

@@ -69,13 +69,15 @@ def test_every_output_carries_the_alarm_until_the_bearing_is_reset(
             assert {local for state, local, _ in open_sockets if state == "0A"} == {
                 f"0100007F:{port:04X}" for port in (http, modbus)
             }
-            assert [remote for state, _, remote in open_sockets if state != "0A"] == [f"0100007F:{broker.port:04X}"]
+            # paho also connects to itself, to wake its thread.
+            peers = {remote for state, _, remote in open_sockets if state != "0A"} - {row[1] for row in open_sockets}
+            assert peers == {f"0100007F:{broker.port:04X}"}
 
             rig.send(life)
             alarm = rig.wait_for(200)[-1]["alarm"]
             assert alarm
             until(lambda: alarms() == {alarm})
-            until(lambda: systemd.recv(99).endswith(f"alarm: {alarm}".encode()) or None)
+            until(lambda: systemd.recv(99).endswith(f"alarm: {alarm}".encode()))
             assert cli("status", *options[2:]).returncode == {"warning": 1, "danger": 2}[alarm]
 
             assert cli("reset", "--yes", *options[2:]).returncode == 0
@@ -91,6 +93,7 @@ def test_a_killed_monitor_comes_back_with_its_baseline_and_alarm(options, folder
     sent = 0
     for upto in (80, 170, 190):
         with Rig(*options) as rig:
+            until((folder / "saving").exists)
             rig.send(life[sent:upto])
             verdicts = rig.wait_for(upto - sent)
             assert sent - 10 <= verdicts[0]["snapshot"] <= sent

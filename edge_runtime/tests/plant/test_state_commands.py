@@ -16,6 +16,7 @@ from bearing_edge.store import folders, outside
 @pytest.fixture(autouse=True)
 def deployed(tmp_path, monkeypatch):
     monkeypatch.setattr(folders, "DEPLOYED_FOLDER", tmp_path / "deployed")
+    monkeypatch.setattr(outside, "CONFIRM_S", 60)
     monkeypatch.delenv("BEARING_EDGE_STATE", raising=False)
     return tmp_path / "deployed"
 
@@ -131,7 +132,7 @@ def test_several_sensors_are_all_shown_but_never_guessed_at(showing, verdict, de
 
 
 @pytest.mark.parametrize("running", [True, False])
-def test_acknowledge_clears_the_alarm_once_and_keeps_the_baseline(open_store, life, running):
+def test_acknowledge_clears_the_alarm_once_and_keeps_the_baseline(open_store, life, until, running):
     store = open_store(folders.default_folder())
     store.feed(life[:190])
     store.record(store.monitor.silent("Unplugged."), None)
@@ -143,6 +144,7 @@ def test_acknowledge_clears_the_alarm_once_and_keeps_the_baseline(open_store, li
         assert "not running" in command("acknowledge").output
         assert status()["alarm"] is None
         store = open_store(folders.default_folder())
+    until(lambda: status()["monitor"] == "running")
     assert store.verdict["alarm"] is status()["alarm"] is None
     assert "has no alarm" in command("acknowledge").output
     assert store.feed(life[190:191])[0]["alarm"] == "warning"

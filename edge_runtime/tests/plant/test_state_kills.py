@@ -59,8 +59,8 @@ def test_the_state_opens_after_each_of_200_kills(tmp_path, open_store, life, unt
             assert store.verdict["alarm"] == "warning"
             assert store.verdict["age_s"] == pytest.approx(10.0 * restored, abs=10)
 
-    print(f"{mid_save} of {KILLS} kills fell in the middle of a save")
     assert "damaged" not in capfd.readouterr().err
+    print(f"{mid_save} of {KILLS} kills fell in the middle of a save")
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         numbers = [number for (number,) in db.execute("SELECT json_extract(verdict, '$.snapshot') FROM trend")]
