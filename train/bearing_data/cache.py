@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import struct
 import tempfile
 import time
@@ -21,7 +22,7 @@ from bearing_edge.snapshot import MAX_CHANNELS, MAX_SAMPLES, Snapshot
 # Part of every key: raise it when the entries' layout changes, or what a reader makes of a file.
 FORMAT_VERSION = 1
 DEFAULT_LIMIT_MB = 4096
-ABANDONED_AFTER_S = 24 * 3600
+ABANDONED_AFTER_S = 3600
 # Channels, samples, rate, time and rpm; then the samples and a CRC-32. A header of zeros ends the entry.
 HEADER = struct.Struct("<IIddd")
 END = HEADER.pack(0, 0, 0, 0, 0) + b"BEND"
@@ -32,7 +33,9 @@ class Fingerprinted(Protocol):
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "bearing-edge", "recordings").expanduser()
+    root = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - this one cannot raise.
+    # With no home there is no cache: a relative path would put it among the user's files.
+    return Path(root if Path(root).is_absolute() else os.devnull, "bearing-edge", "recordings")
 
 
 def limit_bytes() -> int:
@@ -75,13 +78,14 @@ class _Draft:
         self._file: IO[bytes] | None = None
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
+            self._room = min(self._limit, shutil.disk_usage(path.parent).free // 2)
             self._file = tempfile.NamedTemporaryFile(dir=path.parent, suffix=".draft", delete=False)  # noqa: SIM115
 
     def write(self, writer: Callable[[IO[bytes]], object]) -> None:
         if self._file:
             with suppress(OSError):
                 writer(self._file)
-                if self._file.tell() <= self._limit:
+                if self._file.tell() <= self._room:
                     return
             self.discard()
 

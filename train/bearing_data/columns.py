@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bearing_data.formats.table import Table
 from bearing_data.options import G_PER_UNIT, MILLIVOLTS_PER_UNIT, ReadOptions
@@ -17,14 +19,22 @@ def _vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-TIME_WORDS = _vocabulary("time timestamp t ts zeit temps tiempo tempo elapsed seconds sec secs millis micros datetime")
+TIME_WORDS = _vocabulary(
+    "time timestamp t ts zeit temps tiempo tempo elapsed second seconds sec secs millis micros datetime epoch unix"
+)
 INDEX_WORDS = _vocabulary("index idx sample samples n no nr num number row count counter id unnamed seq line")
 SPEED_WORDS = _vocabulary("rpm tpm")
 OTHER_WORDS = _vocabulary(
     "temp temperature temperatur degc current voltage battery torque load force pressure humidity tach tacho "
     "tachometer speed drehzahl encoder keyphasor trigger gyro gyr gyroscope mag label class fault status flag "
-    "flags date year month day hour minute second absolute magnitude rms"
+    "flags date year month day hour minute"
 )
+SUMMARY_WORDS = _vocabulary("absolute magnitude rms")
+TIME_UNIT_WORDS = _vocabulary("s ms us µs ns stamp")
+# An IMU's gyroscope and compass. On their own, such names may mean g along x.
+IMU_NAME = re.compile(r"[gmw]_?[xyz]|roll|pitch|yaw", re.I)
+UNIX_TIME_FROM = 1e9
+FEWEST_COUNTS = 4
 VIBRATION_WORDS = _vocabulary("acc accel acceleration accelerometer vib vibration ax ay az")
 
 
@@ -41,38 +51,39 @@ def words(name: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]?[a-zµμ]+|[A-Z]+(?![a-z])", name)}
 
 
-def _counts_up(table: Table, column: int) -> bool:
+def _counts_up(values: NDArray[Any]) -> bool:
     """Vibration turns round all the time. A clock or counter hardly ever does, though it may wrap or be reversed."""
-    steps = np.diff(table.head[:, column][np.isfinite(table.head[:, column])])
+    steps = np.diff(values[np.isfinite(values)])
     fewer, more = sorted((np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
-    return bool(more >= 4 and fewer <= more // 50)
+    return bool(more >= FEWEST_COUNTS and fewer <= more // 50)
+
+
+def _is_acceleration(name: str) -> bool:
+    return unit_in(name) in G_PER_UNIT or bool(words(name) & VIBRATION_WORDS)
 
 
 def _role(table: Table, column: int) -> str:
     name, values = table.names[column], table.head[:, column]
-    name_words = words(name)
+    name_words, is_acceleration = words(name), _is_acceleration(name)
     if table.audio:
         return "vibration"
     if column in table.clocks:
         return "time"
-    is_acceleration = unit_in(name) in G_PER_UNIT or bool(name_words & VIBRATION_WORDS)
     if column in table.text:
         return "vibration" if is_acceleration and not name_words & (OTHER_WORDS | {"unit", "units", "id"}) else "other"
     if name_words & SPEED_WORDS and not is_acceleration:
         return "speed"
-    if _counts_up(table, column):
-        is_whole = np.array_equal(values, np.round(values), equal_nan=True)
-        if name_words & TIME_WORDS or (not is_whole and not name_words & (OTHER_WORDS | INDEX_WORDS)):
-            return "time"
-        return "counter"
+    is_steady = np.count_nonzero(np.diff(values)) < FEWEST_COUNTS
     # X105_DE_time is a signal in the time domain, but a column that is called only Time never is.
-    if name_words & TIME_WORDS and not is_acceleration and name_words <= TIME_WORDS | {"s", "ms", "us", "ns", "stamp"}:
+    if name_words & TIME_WORDS and (_counts_up(values) or is_steady or name_words <= TIME_WORDS | TIME_UNIT_WORDS):
         return "time"
-    if name_words & OTHER_WORDS and not (is_acceleration and not name_words & {"absolute", "magnitude", "rms"}):
-        return "vibration" if name_words & {"voltage"} and unit_in(name) in MILLIVOLTS_PER_UNIT else "other"
-    is_constant = bool(np.all(values == values[0]))
-    if name_words and name_words <= INDEX_WORDS and is_constant:
-        return "other"
+    if _counts_up(values) and unit_in(name) not in G_PER_UNIT:
+        is_whole = np.array_equal(values, np.round(values), equal_nan=True)
+        return "counter" if is_whole or name_words & (OTHER_WORDS | INDEX_WORDS) else "time"
+    if is_steady and (values[0] > UNIX_TIME_FROM or (name_words and name_words <= INDEX_WORDS)):
+        return "counter"
+    if name_words & SUMMARY_WORDS or (name_words & OTHER_WORDS and not is_acceleration):
+        return "vibration" if "voltage" in name_words and unit_in(name) in MILLIVOLTS_PER_UNIT else "other"
     return "vibration"
 
 
@@ -83,11 +94,16 @@ def _roles(table: Table) -> list[str]:
     for column in range(counting[0] if counting else 0):
         if not table.names[column] and np.count_nonzero(np.diff(table.head[:, column])) <= 1:
             roles[column] = "other"
-    signals = [column for column, role in enumerate(roles) if role == "vibration"]
-    units = {column: unit_in(table.names[column]) for column in signals}
-    if any(unit in G_PER_UNIT for unit in units.values()):
-        for column in signals:
-            if units[column] not in (*G_PER_UNIT, None):
+    signals = {column: table.names[column] for column, role in enumerate(roles) if role == "vibration"}
+    if any(map(_is_acceleration, signals.values())):
+        for column, name in signals.items():
+            is_in_other_units = unit_in(name) or re.search(r"[(\[].*[°%/].*[)\]]|\b(deg|dps|[uµμ]T)\b", name)
+            if not _is_acceleration(name) and (is_in_other_units or IMU_NAME.fullmatch(name)):
+                roles[column] = "other"
+    # Analysers export velocity beside the acceleration that it came from.
+    if any(unit_in(name) in G_PER_UNIT for name in signals.values()):
+        for column, name in signals.items():
+            if unit_in(name) not in (*G_PER_UNIT, None):
                 roles[column] = "other"
     return roles
 
@@ -140,3 +156,15 @@ def find_columns(table: Table, options: ReadOptions) -> Columns:
     ]:
         note += f"; not used: {', '.join(unused)}"
     return Columns(chosen, [scale for scale, _ in scales], time, speed, note)
+
+
+def refuse_slow_clocks(table: Table, chosen: Sequence[int], block: NDArray[Any]) -> None:
+    """A clock in whole seconds stands still through a table's head, as a dead axis does. A longer block tells."""
+    for position, column in enumerate(chosen):
+        if not table.audio and len(set(table.head[:, column].tolist())) <= FEWEST_COUNTS:
+            steps = np.diff(block[:, position])
+            if set(np.unique(steps).tolist()) == {0, 1}:
+                raise BearingEdgeError(
+                    f"{table.path}: column {column + 1} only counts up, as a clock does. "
+                    f"Choose the vibration with --channels, where that column is number {position + 1}."
+                )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bearing_data.columns import find_columns
+from bearing_data.columns import find_columns, refuse_slow_clocks
 from bearing_data.formats.table import Table
 from bearing_data.options import ReadOptions
 from bearing_data.timebase import Timebase
@@ -42,11 +42,12 @@ class FileSamples:
         self._timebase: Timebase | None = None
         rate = choose_rate(options, table.rate_hz, rate_source)
         wanted = [*columns.vibration, *([] if columns.speed is None else [columns.speed])]
-        if rate is None and columns.time is not None:
+        if not options.rate_hz and columns.time is not None:
             blocks = table.read([*wanted, columns.time])
             first = next(blocks, np.empty((0, 1)))
-            self._timebase = Timebase(table, columns.time, first[:, -1])
-            rate = Rate(self._timebase.rate_hz, "from the time column")
+            self._timebase = Timebase(table, columns.time)
+            measured = Rate(self._timebase.rate_hz(first[:, -1]), "from the time column")
+            rate = rate or measured
             self._blocks: Iterator[NDArray[Any]] = chain([first], blocks)
         else:
             self._blocks = table.read(wanted)
@@ -75,7 +76,9 @@ class FileSamples:
     def _scaled(self) -> Iterator[Floats]:
         """Blocks of vibration in g, with the speed as a last column if there is one."""
         scales = [*self._columns.g_per_unit, *([] if self._columns.speed is None else [1.0])]
-        for block in self._blocks:
+        for number, block in enumerate(self._blocks):
+            if number == 0 and not self._options.channels:
+                refuse_slow_clocks(self._table, self._columns.vibration, block)
             if self._timebase:
                 self._timebase.check(block[:, -1])
             wanted = block[:, : len(scales)]

@@ -20,13 +20,7 @@ from bearing_edge.link.assembly import INTERVAL_S
 from bearing_edge.snapshot import Snapshot
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm")
-BINARY_READERS: dict[str, Callable[[Path], Table]] = {
-    ".wav": open_audio,
-    ".flac": open_audio,
-    ".npy": open_npy,
-    ".mat": lambda path: mat_table(path, load_variables(path)),
-}
-SUFFIXES = (*TEXT_SUFFIXES, *BINARY_READERS, ".brg")
+SUFFIXES = (*TEXT_SUFFIXES, ".wav", ".flac", ".npy", ".mat", ".brg")
 NOT_READ = (".xls", ".xlsx", ".ods", ".zip", ".gz", ".7z", ".rar", ".npz", ".tdms", ".mp3", ".parquet", ".h5", ".json")
 YEAR_FIRST = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-._]?(\d\d)[-._]?(\d\d)(?:[-._T ]{0,2}(\d\d)[-._:h]?(\d\d)(?:[-._:m]?(\d\d))?)?(?!\d)"
@@ -39,7 +33,11 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     suffix = path.suffix.lower()
     if suffix in NOT_READ:
         raise BearingEdgeError(f"{path}: {suffix} files are not read. Unpack it, or save it as CSV, WAV, NPY or MAT.")
-    return BINARY_READERS[suffix](path) if suffix in BINARY_READERS else open_text(path, options.decimal)
+    if suffix in (".wav", ".flac"):
+        return open_audio(path)
+    if suffix == ".mat":
+        return mat_table(path, load_variables(path), options.channels)
+    return open_npy(path) if suffix == ".npy" else open_text(path, options.decimal)
 
 
 def natural_order(path: Path) -> list[int | str]:
@@ -97,7 +95,7 @@ def own_recording(name: str, files: Sequence[Path], options: ReadOptions, left_o
         notes.append(f"{len(files)} files, {timing}")
     if left_out:
         notes.append(f"left out {len(left_out)} of another type, such as {left_out[0].name}")
-    is_text = files[0].suffix.lower() not in BINARY_READERS
+    is_text = files[0].suffix.lower() in TEXT_SUFFIXES
     return Recording(
         name, tuple(files), options, lambda: in_sequence(files, starts_s, read), notes=tuple(notes), slow=is_text
     )

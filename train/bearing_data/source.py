@@ -29,6 +29,9 @@ class Recording:
     slow: bool = False
     """Whether reading costs enough to be worth caching, as text does."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", printable(self.name))
+
     def fingerprint(self) -> str:
         """Changes when any file does, or the way in which they are read."""
         return fingerprint(self.files, repr((self.name, self.options, self.machine.rpm)))
@@ -40,3 +43,8 @@ class Recording:
 def ignored(options: ReadOptions, *names: str) -> tuple[str, ...]:
     """A note for each of these options that was given, though the recording has no use for it."""
     return tuple(f"{name} does not apply to this recording" for name in names if name in options.given())
+
+
+def printable(name: str) -> str:
+    """Names come from users' files, and go to terminals."""
+    return "".join(letter if letter.isprintable() else " " if letter.isspace() else "?" for letter in name)

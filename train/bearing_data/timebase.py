@@ -15,22 +15,38 @@ SECONDS_PER_UNIT = {
     1e-6: {"us", "µs", "μs", "usec", "micros", "microseconds"},
     1e-3: {"ms", "msec", "millis", "milliseconds"},
     60.0: {"min", "minutes"},
-    1.0: {"s", "sec", "secs", "seconds"},
+    1.0: {"s", "sec", "secs", "second", "seconds"},
 }
 # Read as seconds, a column of milliseconds gives a rate under this for any sensor below 100 kHz.
 SLOWEST_UNLABELLED_HZ = 99.0
 UNIX_TIME_S = (1e9, 4e9)
 FEWEST_TICKS = 50
+GAP_RATIO = 1.6
 CATCH_UP_ROWS = 32
+OVERLAP_ROWS = 1000
 
 
 class Timebase:
-    def __init__(self, table: Table, column: int, times: NDArray[Any]) -> None:
-        """`times` are the column's first values."""
-        self._table, self._is_clock = table, column in table.clocks
-        self._label = repr(table.names[column]) if table.names[column] else str(column + 1)
-        self._previous: NDArray[Any] = times[:0]
+    def __init__(self, table: Table, column: int) -> None:
+        self._table, self._name, self._is_clock = table, table.names[column], column in table.clocks
+        self._label = repr(self._name) if self._name else str(column + 1)
+        self._previous: NDArray[Any] = np.empty(0)
         self._rows = 0
+
+    def rate_hz(self, times: NDArray[Any]) -> float:
+        """From the column's first values. A rate that the file states is more exact, unless they contradict it."""
+        stated_hz = self._table.rate_hz
+        try:
+            rate_hz = self._measured_hz(times)
+        except BearingEdgeError:
+            if stated_hz is None:
+                raise
+            return stated_hz
+        if stated_hz and abs(rate_hz / stated_hz - 1) > 0.02:
+            raise self._error(0, f"gives {rate_hz:g} Hz, but the file states {stated_hz:g} Hz")
+        return stated_hz or rate_hz
+
+    def _measured_hz(self, times: NDArray[Any]) -> float:
         steps = self._even_steps(times)
         elapsed = np.concatenate(([0.0], np.cumsum(steps)))
         if np.count_nonzero(steps) < FEWEST_TICKS:
@@ -40,16 +56,15 @@ class Timebase:
         scatter = float(np.ptp(elapsed - period * rows) / elapsed[-1])
         if scatter > 0.05:
             raise self._error(0, "is too uneven to give the sample rate")
-        unit_s = 1.0 if self._is_clock else self._unit_s(table.names[column], float(times[0]), period)
-        self.rate_hz = _roundest(1 / (period * unit_s), scatter / 2 + 1e-8)
+        unit_s = 1.0 if self._is_clock else self._unit_s(float(times[0]), period)
+        return _roundest(1 / (period * unit_s), scatter / 2 + 1e-8)
 
     def check(self, times: NDArray[Any]) -> None:
         """Call with each block in turn: no snapshot may span a gap."""
-        self._even_steps(np.concatenate((self._previous, times)))
+        self._even_steps(times := np.concatenate((self._previous, times)))
         # The overlap gives a short last block enough steps to tell what is usual.
-        kept = np.concatenate((self._previous, times[-1000:]))[-1000:]
-        self._rows += len(self._previous) + len(times) - len(kept)
-        self._previous = kept
+        self._previous = times[-OVERLAP_ROWS:]
+        self._rows += len(times) - len(self._previous)
 
     def _even_steps(self, times: NDArray[Any]) -> NDArray[Any]:
         steps = np.diff(times)
@@ -59,20 +74,20 @@ class Timebase:
             raise self._error(
                 backwards[0] + 1, "goes backwards or is no number. Sort the rows oldest first, or split the file there"
             )
-        if len(ticks := steps[steps > 0]):
+        if len(ticks := steps[steps > 0]) and ticks.max() > GAP_RATIO * ticks.min():
             usual = np.quantile(ticks, 0.98, method="lower")
             # Rounded times repeat and then catch up, which is no gap.
             beside_repeat = np.convolve(steps == 0, (1, 1, 1))[1:-1] > 0
             period = np.mean(steps[steps <= usual])
-            for late in np.flatnonzero(steps > usual * np.where(beside_repeat, 15, 1.6)):
+            for late in np.flatnonzero(steps > usual * np.where(beside_repeat, 10 * GAP_RATIO, GAP_RATIO)):
                 # Nor is a stamp that was taken late, if the next ones make up for it.
-                if np.sum(steps[late : late + CATCH_UP_ROWS] - period) > 0.6 * period:
+                if np.sum(steps[late : late + CATCH_UP_ROWS] - period) > (GAP_RATIO - 1) * period:
                     jump = f"jumps by {steps[late] / period:.0f} samples, so rows are missing. Split the file there"
                     raise self._error(late + 1, jump)
         return steps
 
-    def _unit_s(self, name: str, first: float, period: float) -> float:
-        name_words = words(name.replace("\ufffd", "u"))
+    def _unit_s(self, first: float, period: float) -> float:
+        name_words = words(self._name.replace("\ufffd", "u"))
         for unit_s, spellings in SECONDS_PER_UNIT.items():
             if name_words & spellings:
                 return unit_s

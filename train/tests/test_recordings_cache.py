@@ -82,3 +82,10 @@ def test_the_least_recently_used_entries_make_room(run, monkeypatch):
     cached_array(run, "too large", lambda: np.zeros(200_000))
     assert computed == list("abcb")
     assert 800_000 < sum(entry.stat().st_size for entry in cache_folder().iterdir()) <= 1 << 20
+
+
+def test_a_relative_cache_folder_is_not_used(run, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", "cache")
+    monkeypatch.chdir(run.files[0].parent)
+    assert contents(run) == SAMPLES.tolist()
+    assert sorted(run.files[0].parent.iterdir()) == list(run.files)

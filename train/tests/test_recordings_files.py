@@ -52,6 +52,7 @@ WRITERS = {
         path, {"rec": {"signal": {"values": XY * 9.80665, "units": "m/s^2"}, "sample_rate": RATE_HZ, "by": "me"}}
     ),
     "cell.mat": lambda path: scipy.io.savemat(path, {"c": np.array([*XY.T, "note"], object), "dt": 1 / RATE_HZ}),
+    "shaft.mat": lambda path: scipy.io.savemat(path, {"bearing": {"gs": XY, "sr": RATE_HZ, "rate": 25}}),
     "v4.mat": lambda path: scipy.io.savemat(path, {"data": XY, "fs": float(RATE_HZ)}, format="4"),
     "v73.mat": lambda path: save_v73(path, data=XY, fs=RATE_HZ),
 }
@@ -100,6 +101,11 @@ def test_a_mat_file_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
     scipy.io.savemat(tmp_path / "big.mat", {"x": np.zeros(100_000)}, do_compression=True)
     with pytest.raises(BearingEdgeError, match="the limit"):
         only(tmp_path / "big.mat")
+
+
+def test_a_shorter_mat_variable_is_chosen_by_name(tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", {"sound": XY[:, 0], "shaker": XY[:500, 1], "fs": RATE_HZ})
+    np.testing.assert_allclose(only(tmp_path / "a.mat", channels=("shaker",)).samples_g[0], XY[:500, 1])
 
 
 def test_an_overruled_rate_is_said(tmp_path):

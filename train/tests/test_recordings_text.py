@@ -56,14 +56,20 @@ WITH_RATE = {
     "a late stamp": "time_us,x,y\n" + rows("{late:.0f},{x},{y}", late=lambda i, *_: (i + 0.9 * (i == 700)) / 0.0256),
     "unix nanoseconds": "timestamp,x,y\n" + rows("{ns},{x},{y}", ns=lambda i, *_: 1709596800 * 10**9 + i * 78125 // 2),
     "iso across midnight": "when,x,y\n" + rows("{at:%Y-%m-%dT%H:%M:%S.%f}+01:00,{x},{y}"),
-    "date and time": "Datum;Uhrzeit;x;y\n" + rows("{at:%d.%m.%Y};{at:%H:%M:%S},{at:%f};{c}", c=lambda i, x, y: commas(f"{x};{y}")),
+    "date and time": "Datum;Uhrzeit;x;y\n"
+    + rows("{at:%d.%m.%Y};{at:%H:%M:%S},{at:%f};{c}", c=lambda i, x, y: commas(f"{x};{y}")),
     "month by name": "Time,x,y\n" + rows("{at:%d %b %Y %H:%M:%S.%f},{x},{y}"),
     "twelve hours": "Time,x,y\n" + rows('"{at:%b %d, %Y %I:%M:%S.%f %p}",{x},{y}'),
     "index and time": ",time,x,y\n" + rows("{i},{t:.8f},{x},{y}"),
     "other quantities": "time,x,y,Temp (°C),gyro_z,note\n" + rows("{t:.8f},{x},{y},21.5,{y},ok"),
+    "imu": "t,ax,ay,gx,AngleX(°),Vib. (mm/s)\n".replace("ax", "ax (g)") + rows("{t:.8f},{x},{y},{y},{x},{y}"),
+    "oscilloscope": "Second,Ch1,Ch2\n" + rows("{early:.8e},{x},{y}", early=lambda i, *_: (i - 750) / RATE_HZ),
+    "full scale in a title": "FS,16\n" + CLEAN,
     "sparse column": "time,x,y,battery\n" + rows("{t:.8f},{x},{y},{v}", v=lambda i, *_: "" if i % 100 else 3.7),
-    "units in names": "Time (s),Acc X (m/s^2),Acc Y (m/s²),Absolute acceleration (m/s^2)\n" + metric("{t:.8f},{a},{b},9.8"),
-    "units as suffixes": "t_s,ax_ms2,ay_mg\n" + rows("{t:.8f},{a},{b}", a=lambda i, x, y: x * G, b=lambda i, x, y: y * 1e3),
+    "units in names": "Time (s),Acc X (m/s^2),Acc Y (m/s²),Absolute acceleration (m/s^2)\n"
+    + metric("{t:.8f},{a},{b},9.8"),
+    "units as suffixes": "t_s,ax_ms2,ay_mg\n"
+    + rows("{t:.8f},{a},{b}", a=lambda i, x, y: x * G, b=lambda i, x, y: y * 1e3),
     "row of units": "Time,Channel A,Channel B\n(ms),(m/s2),(m/s2)\n\n" + metric("{ms:.5f},{a},{b}"),
     "settings under the header": "Time,X [m/s2],Y [m/s2]\nRange,50,50\n" + metric("{t:.8f},{a},{b}"),
     "units in a title": "Units: m/s^2\ntime,x,y\n" + metric("{t:.8f},{a},{b}"),
@@ -76,7 +82,7 @@ WITH_RATE = {
     "footer": CLEAN + "\nMean,0.01,0.02\nEnd of data\n",
     "cut by a power loss": CLEAN + "0.05859375,-0.",
     "typeset minus": CLEAN.replace("-", "−"),
-}  # fmt: skip
+}
 WITHOUT_RATE = {
     "bare": rows("{x},{y}"),
     "index": "sample;x;y\n" + rows("{i};{x};{y}"),
@@ -85,14 +91,16 @@ WITHOUT_RATE = {
     "pandas": ",0,1\n" + rows("{i},{x},{y}"),
     "pandas without index": "0,1\n" + rows("{x},{y}"),
     "r": '"x","y"\n' + rows('"{i}",{x},{y}'),
-    "grouped index": "Nr;x;y\n" + rows("{n};{c}", n=lambda i, *_: f"{i:_}".replace("_", "."), c=lambda i, x, y: commas(f"{x};{y}")),
+    "grouped index": "Nr;x;y\n"
+    + rows("{n};{c}", n=lambda i, *_: f"{i:_}".replace("_", "."), c=lambda i, x, y: commas(f"{x};{y}")),
     "spaces and decimal commas": commas(rows("{x} {y}")),
     "time in no stated unit": rows("{ms:.4f},{x},{y}"),
     "time to the second": "stamp,x,y\n" + rows("{at:%H:%M:%S},{x},{y}"),
     "unix seconds only": "timestamp,x,y\n" + rows("1709596800,{x},{y}"),
+    "unnamed unix seconds": rows("1709596800,{x},{y}"),
     "a counter that wraps": rows("{n},{x},{y}", n=lambda i, *_: i % 256),
     "clock in four columns": rows("9,39,39,{us:.0f},{x},{y}"),
-}  # fmt: skip
+}
 
 
 def read(tmp_path, content, **options):
@@ -161,6 +169,9 @@ def test_no_snapshot_spans_missing_rows(tmp_path, monkeypatch, line, missing):
         (",".join(map(str, XY[:, 0])), "one sample on each line"),
         ("0.1," * 50_000, "one sample a line"),
         (CLEAN + "overrun,0.1,0.2\n" * 100, "line 1502: column 1 holds 'overrun'"),
+        ("Sample rate: 12000 Hz\n" + CLEAN, "gives 25600 Hz, but the file states 12000 Hz"),
+        ("fs=25600\n" + CLEAN.replace(CLEAN.splitlines(keepends=True)[9], ""), "line 11: .* rows are missing"),
+        ("fs=1100\n" + rows("{n},{x}", n=lambda i, *_: i // 1100), "column 1 only counts up"),
         ("time\n" + rows("{t:.8f}"), "no column of vibration"),
         ("time,x,y\n" + "".join(reversed(CLEAN.splitlines(keepends=True)[1:])), "line 3: .* goes backwards"),
         ("time,x (mm/s)\n" + rows("{t:.8f},{x}"), "velocity"),
@@ -207,6 +218,12 @@ def test_channels_count_vibration_only(tmp_path):
     for channels in [(3,), (0,), ("time",)]:
         with pytest.raises(BearingEdgeError, match="Choose from: 1 x, 2 y"):
             read(tmp_path, CLEAN, channels=channels)
+
+
+def test_names_cannot_steer_a_terminal(tmp_path):
+    (path := tmp_path / "a\x1b[2J.csv").write_text(CLEAN.replace("x", "\x1b[2J"))
+    recording = open_recording(path)
+    assert recording.name == "a?[2J" and "?[2J, y" in recording.notes[0]
 
 
 def test_a_speed_column_gives_the_speed(tmp_path):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -175,6 +176,13 @@ def _extract(archive: Path, folder: Path, outermost: Path) -> None:
             "Install it (sudo apt install unar), and run the same command again."
         )
     else:
-        command = ["unar", "-quiet", "-force-overwrite", "-no-directory", "-o", folder.absolute(), archive.absolute()]
+        command = [
+            "unar",
+            "-quiet",
+            "-force-overwrite",
+            "-no-directory",
+            "-o",
+            *map(os.path.abspath, (folder, archive)),
+        ]
         if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:
             raise BearingEdgeError(damaged.format((done.stdout + done.stderr).strip()[-200:]))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from bearing_data.formats.cells import Spelling, clock_s, is_blank
+from bearing_data.source import printable
 from bearing_data.units import unit_in
 
 # Rows that must read as samples in succession: a title row can look like one.
@@ -87,4 +88,4 @@ class Heading:
             headers.append(line)
             if len(headers) == 2 or not all(map(UNIT_CELL.fullmatch, row)) or not any(map(unit_in, row)):
                 break
-        return headers, names
+        return headers, [printable(name) for name in names]

@@ -1,7 +1,7 @@
 """MATLAB files: the longest arrays are the columns, and scalars may give the rate and the speed."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,9 @@ from bearing_edge.snapshot import MIN_SAMPLES
 
 # Files before version 7.3 can only be loaded whole.
 MAX_LOADED_BYTES = 1 << 30
-RATE_NAME = re.compile(r"(fs|sr|sf|srate|rate|f_?sampl?e?|sampl(e|ing)_?(rate|freq(uency)?))(_?hz)?", re.I)
+RATE_NAME = re.compile(r"(fs|sr|sf|srate|f_?sampl?e?|sampl(e|ing)_?(rate|freq(uency)?))(_?hz)?", re.I)
+# A last resort: in the MFPT files this is the shaft's rate.
+LOOSE_RATE_NAME = re.compile(r"rate(_?hz)?", re.I)
 PERIOD_NAME = re.compile(r"dt(_s)?|tinterval", re.I)
 SPEED_NAME = re.compile(r"(shaft_?|speed_?)?rpm", re.I)
 UNITS_NAME = re.compile(r"units?", re.I)
@@ -74,9 +76,13 @@ def scalar(variables: Mapping[str, Any], pattern: re.Pattern[str]) -> float | No
     return value if len(values) == 1 and 0 < (value := values.pop()) < np.inf else None
 
 
-def mat_table(path: Path, variables: Mapping[str, Any]) -> Table:
+def mat_table(path: Path, variables: Mapping[str, Any], channels: Sequence[int | str] = ()) -> Table:
+    """The arrays as long as the one that `channels` names, else the longest."""
     lengths = {name: max(getattr(value, "shape", ()), default=0) for name, value in variables.items()}
-    length = max(lengths.values(), default=0)
+    length = next(
+        (lengths[name] for name in channels if isinstance(name, str) and name in lengths),
+        max(lengths.values(), default=0),
+    )
     if length < MIN_SAMPLES:
         raise BearingEdgeError(
             f"{path} holds no real array of at least {MIN_SAMPLES} samples (it has: {', '.join(variables) or 'none'}). "
@@ -93,7 +99,9 @@ def mat_table(path: Path, variables: Mapping[str, Any]) -> Table:
         raise BearingEdgeError(f"{path} holds {len(columns)} signals; the limit is {MAX_COLUMNS}. Save fewer.")
     table = array_table(path, names, columns, length)
     period_s = scalar(variables, PERIOD_NAME)
-    table.rate_hz = scalar(variables, RATE_NAME) or (period_s and round(1 / period_s, 4))
+    table.rate_hz = (
+        scalar(variables, RATE_NAME) or (period_s and round(1 / period_s, 4)) or scalar(variables, LOOSE_RATE_NAME)
+    )
     table.rpm = scalar(variables, SPEED_NAME)
     table.titles = "\n".join(f"units: {text}" for text in _named(variables, UNITS_NAME) if isinstance(text, str))
     return table

@@ -63,7 +63,9 @@ def _stated_rate_hz(titles: str) -> float | None:
     kilo = "k" in f"{match[1] or ''}{match[3]}".lower()
     if not kilo and re.fullmatch(r"\d{1,3}[.,]\d{3}", match[2]):
         return None  # 25.600 Hz reads either way.
-    return float(match[2].replace(",", ".")) * (1000 if kilo else 1) or None
+    rate_hz = float(match[2].replace(",", ".")) * (1000 if kilo else 1)
+    # Without a unit, a small number may be kilohertz, or FS a full scale.
+    return rate_hz if rate_hz >= (1 if match[1] or match[3] else 100) else None
 
 
 class _Reader:
