@@ -1,5 +1,6 @@
 """The whole of the real `run`, bytes on a pty to printed verdict, against a plain SciPy script. Simulated input."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from scipy import fft, signal
 from table1 import plain_table1
 from timing import compare, report
 
+import bearing_edge
 from bearing_data.simulator import Scenario, simulate
 from bearing_edge.link.wire import Encoder
 from bearing_hil.rig import Rig
@@ -69,6 +71,7 @@ def start_up() -> dict[str, float]:
 
 
 def main() -> None:
+    compileall.compile_dir(Path(bearing_edge.__file__).parent, quiet=1)  # As installing it does.
     # A whole life, half of it damaged, so that the diagnosis and the life model do their share.
     life = list(digitized(simulate(Scenario(snapshots=2000)), G_PER_COUNT))
     frames = list(as_frames(life, Encoder(), G_PER_COUNT))

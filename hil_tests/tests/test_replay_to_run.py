@@ -58,10 +58,10 @@ def test_streams_in_each_format_give_the_offline_verdicts(recording, replayed, o
 
 
 def test_the_monitor_counts_what_replay_says_its_faults_cost(recording, replayed):
-    options = "--faults", "flip,lose-frame,unplug,reboot", "--fault-rate", 0.5, "--seed", 4
-    rig, said = replayed(recording, 1, options)
+    options = "--faults", "flip,lose-frame,unplug,reboot", "--fault-rate", 0.5, "--seed", 10
+    rig, said = replayed(recording, 7, options)
     frames, snapshots = map(int, re.search(r"cost (\d+) frames and (\d+) snapshots", said).groups())
-    assert "unplug" in said and frames > 0
+    assert "unplug" in said and len(rig.scored) == SHORT.snapshots - snapshots
     assert (rig.scored[-1]["lost_frames"], rig.scored[-1]["lost_snapshots"]) == (frames, snapshots)
 
 

@@ -53,9 +53,9 @@ def run(
     """
     stopping = Stopping()
 
-    import gc
     from contextlib import closing
 
+    from bearing_edge.footprint import settle
     from bearing_edge.link.port import is_pty
     from bearing_edge.link.sensor import Sensor
     from bearing_edge.machine import Machine
@@ -72,6 +72,7 @@ def run(
 
         machine = read_machine(machine_file)
     bundles = load_bundles(models, backend)
+    settle()
     with closing(Sensor(source, stopping)) as sensor:
         # A pty is a replay or a test, and must not touch the baseline of the machine that it is named after.
         folder = state or (None if is_pty(source.sensor) else default_folder())
@@ -81,6 +82,5 @@ def run(
             PlantOutputs(outputs, store, machine.name) as plant,
             closing(open_view(machine.name or source.sensor, os.isatty(1) and not as_json, stopping)) as view,
         ):
-            gc.freeze()  # What was imported is never garbage, so spare each collection the walk through it.
             plant.ready()
             watch(sensor, store, view, plant)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bearing_edge.link.wire import DTYPES
+from bearing_edge.link.wire import DTYPES, FLOAT32
 from bearing_edge.snapshot import MAX_SAMPLES, MIN_SAMPLES, Floats, Snapshot
 
 WINDOW_S = 1.0
 INTERVAL_S = 10.0
+_CANNOT_OVERFLOW = 1e20
 
 
 class Layout(NamedTuple):
@@ -69,7 +70,9 @@ class Assembly:
         for layout, offset, start in reversed(self._parts):
             part = self._samples_g[:, start:end]
             part.T[:] = np.ndarray((end - start, channels), DTYPES[layout.sample_type], self._raw, offset)
-            if layout.g_per_count != 1.0:
+            if layout.sample_type != FLOAT32 and abs(layout.g_per_count) < _CANNOT_OVERFLOW:
+                part *= layout.g_per_count
+            elif layout.g_per_count != 1.0:
                 with np.errstate(all="ignore"):  # The monitor reports what is not a number as a sensor fault.
                     part *= layout.g_per_count
             end = start

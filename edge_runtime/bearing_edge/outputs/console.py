@@ -32,10 +32,11 @@ class Console:
         return bool(self._queue or self._unfinished)
 
     def write(self, record: bytes) -> None:
+        """Queue a record for the next `flush`."""
         self._queue.append(record)
         self._queued_bytes += len(record)
-        self.flush()
         if self._queued_bytes > _QUEUE_BYTES:
+            self.flush()
             deadline_s = time.monotonic() + self._patience_s
             while not self._failing and self._queued_bytes > _QUEUE_BYTES:
                 if self._stopping() or time.monotonic() > deadline_s:
@@ -49,6 +50,8 @@ class Console:
         while (self._queue or self._unfinished) and self._poll.poll(wait_ms):
             if not self._unfinished:
                 self._unfinished = self._queue.popleft()
+                while self._queue and len(self._unfinished) + len(self._queue[0]) <= select.PIPE_BUF:
+                    self._unfinished += self._queue.popleft()
                 self._queued_bytes -= len(self._unfinished)
             try:
                 self._unfinished = self._unfinished[os.write(self._fd, self._unfinished[: select.PIPE_BUF]) :]

@@ -89,9 +89,9 @@ class Terminal:
         self._verdict, self._stale = verdict, True
 
     def tick(self) -> None:
-        self._console.flush()
         if (self._stale or self._log) and not self._console.behind and time.monotonic() > self._drawn_s + _REDRAW_S:
             self._draw()
+        self._console.flush()
 
     def close(self) -> None:
         sys.stderr = self._stderr

@@ -1,0 +1,24 @@
+"""Lets go of what only starting up needed."""
+
+import ctypes
+import gc
+import mmap
+import re
+from contextlib import suppress
+from pathlib import Path
+
+# A mapping of ONNX Runtime that is read-only and has no page of its own, so that the file holds every byte of it.
+_CLEAN_MAPPING = re.compile(rb"^(\w+)-(\w+) r-[-x]p .*/onnxruntime/.*\n(?:[A-Z].*\n)*?Anonymous: +0 kB\n", re.MULTILINE)
+
+
+def settle() -> None:
+    """Call once the bundles are loaded.
+
+    Loading a model maps 19 MB of ONNX Runtime's code, and running it needs a fraction of that. Unmapped, the rest is
+    plain page cache, which the kernel gives up first; any page that is needed again comes back by itself.
+    """
+    gc.freeze()  # What was imported is never garbage, so spare each collection the walk through it.
+    with suppress(OSError):  # Not Linux.
+        for start, end in _CLEAN_MAPPING.findall(Path("/proc/self/smaps").read_bytes()):
+            size = int(end, 16) - int(start, 16)
+            ctypes.CDLL(None).madvise(ctypes.c_void_p(int(start, 16)), ctypes.c_size_t(size), mmap.MADV_DONTNEED)
