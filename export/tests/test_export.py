@@ -76,7 +76,7 @@ def exported(export_bundle, tmp_path_factory):
     # The check must leave out these ten, which calibration sees too.
     samples = checkpoint.samples
     checkpoint = replace(checkpoint, samples=replace(samples, calibration=INPUTS[10:110]))
-    return checkpoint, out, export_bundle(checkpoint, out, prefer="int8", max_drift=0.05)
+    return checkpoint, out, export_bundle(checkpoint, out, prefer="int8")
 
 
 @pytest.mark.parametrize("name", NETWORK_FILES)
@@ -152,3 +152,19 @@ def test_an_lstm_does_not_silently_stay_float():
     content = graph.quantized(choose_layers(graph, INPUTS, None))
     assert "DynamicQuantizeLSTM" in {node.op_type for node in onnx.load_from_string(content).graph.node}
     assert np.abs(run_each(start_engine("onnx", content), INPUTS) - answers(network)).max() < 0.01
+
+
+def test_tflite_keeps_small_rows_precise_with_one_scale_a_layer():
+    from ai_edge_litert.interpreter import Interpreter
+
+    from bearing_export.bundle.tflite_graph import TfliteGraph
+
+    network = seeded(lambda: nn.Sequential(nn.Linear(40, 8), nn.ReLU6()))
+    network[0].weight.data[0] *= 1000
+    graph = TfliteGraph(network, torch.from_numpy(INPUTS[:1]))
+    content = graph.quantized(graph.layers)
+    tensors = Interpreter(model_content=content).get_tensor_details()
+    assert [len(each["quantization_parameters"]["scales"]) for each in tensors if each["dtype"] == np.int8] == [1]
+    outputs = run_each(start_engine("tflite", content), INPUTS)
+    assert outputs.max() == 6
+    assert np.abs(outputs - answers(network))[:, 1:].max() < 0.03

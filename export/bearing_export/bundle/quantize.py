@@ -14,7 +14,7 @@ from bearing_export.bundle.onnx_graph import OnnxGraph
 Score = Callable[[Floats], float]
 """The task's score of the outputs for a known set of inputs. Lower is better."""
 
-MAX_DRIFT = 0.02
+MAX_DRIFT = 0.05
 MAX_SCORE_CHANGE = 0.005
 """A quarter of what the final check allows, since that check meets other inputs."""
 MIN_WEIGHTS = 4096

@@ -20,7 +20,7 @@ from bearing_edge.errors import needs_extra
 @click.option(
     "--max-drift",
     type=click.FloatRange(0, 100),
-    default=2.0,
+    default=5.0,
     metavar="PERCENT",
     help="Keep layers in float until int8's RMS error is within this share of the outputs' spread.",
 )
