@@ -82,7 +82,7 @@ def agree(ours: Verdict, theirs: Verdict) -> bool:
 
 def replay(snapshots: Iterable[Snapshot], monitor: Monitor, line: Port, remote: Remote) -> bool:
     """One snapshot at a time, so that no verdict waits behind another."""
-    encoder, agreed, latencies_ms, states = Encoder(), 0, [], {}
+    encoder, agreed, latencies_ms, states = Encoder(), 0, [], []
     for snapshot in snapshots:
         ours = monitor.update(snapshot)
         line.write(encoder.encode(snapshot))
@@ -93,10 +93,10 @@ def replay(snapshots: Iterable[Snapshot], monitor: Monitor, line: Port, remote: 
         if theirs["snapshot"] is None:
             raise BearingEdgeError(f"Snapshot {ours['snapshot']} did not arrive. The device says: {theirs['reason']}")
         agreed += agree(ours, theirs)
-        states[theirs["state"]] = None
+        states.append(theirs["state"])
     if not latencies_ms:
         raise BearingEdgeError("The recording holds no whole snapshot. Choose another.")
-    click.echo(f"Agreement: {agreed} of {len(latencies_ms)} verdicts ({', '.join(states)})")
+    click.echo(f"Agreement: {agreed} of {len(latencies_ms)} verdicts ({', '.join(dict.fromkeys(states))})")
     click.echo(
         f"Latency:   median {statistics.median(latencies_ms):.1f} ms, worst {max(latencies_ms):.1f} ms, ssh included"
     )

@@ -164,12 +164,14 @@ class Device:
             line.write(self.encoder.encode(next(self._snapshots)))
         line.drain()
 
-    def snapshots_saved(self, name="sensor"):
-        """Through the device's own command. A restart makes the monitor save."""
-        self.systemctl("restart", name=name)
+    def count_after(self, line, snapshots, name="sensor"):
+        """Snapshots in the state after so many more, by the device's own command. Stopping makes the monitor save."""
+        self.feed(line, snapshots)
+        self.systemctl("stop", name=name)
         status = self.tool(
             "usr/local/bin/bearing-edge", "status", "--json", "--state", self.prefix / "var/lib/bearing-edge" / name
         )
+        self.systemctl("start", name=name)
         return json.loads(status)["snapshot"] + 1
 
     def close(self):

@@ -86,8 +86,7 @@ def test_an_archive_installs_and_runs_on_emulated_arm(
     line = device.plug()
     said = install(emulated(architecture).with_name("root") / "usr/bin/python3", archive, device.prefix)
     assert f".{network})" in said and "is running release 1" in said, said
-    device.feed(line, 3)
-    assert device.snapshots_saved() == 3
+    assert device.count_after(line, 3) == 3
     size_mb = sum(path.lstat().st_blocks for path in device.prefix.glob("opt/**/*")) * 512 / 1e6
     print(
         f"{target} with --backend {backend}: archive {archive.stat().st_size / 1e6:.0f} MB, installed {size_mb:.0f} MB"

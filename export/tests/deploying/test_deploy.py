@@ -11,6 +11,7 @@ import subprocess
 import sys
 import urllib.request
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ import pytest
 import bearing_edge
 from bearing_edge.models.bundle import SHIPPED
 from bearing_edge.models.manifest import checksum, read_manifest, seal
+from bearing_edge.store.database import FORMAT_VERSION
 
 
 def fingerprint(device):
@@ -47,9 +49,8 @@ def test_from_a_bare_device_to_a_running_monitor(bare_device, ssh_config, tmp_pa
     (name,) = (path.name for path in device.prefix.glob("opt/bearing-edge/sensors/*"))
     assert re.fullmatch(r"pump-3-reboot-n-\w{8}", name)
     assert (device.prefix / "dev/bearing-edge" / name).resolve() == Path(line.name)
-    device.feed(line, 3)
-    assert device.snapshots_saved(name) == 3
-    assert bearing_edge.__name__.replace("_", "-") in device.tool("usr/local/bin/bearing-edge", "--version")
+    assert device.count_after(line, 3, name) == 3
+    assert version("bearing-edge") in device.tool("usr/local/bin/bearing-edge", "--version")
     assert "train" not in device.tool("usr/local/bin/bearing-edge", "--help").split()
 
     installed = [path for path in device.prefix.glob("opt/**/*") if not path.is_symlink()]
@@ -77,7 +78,7 @@ def test_state_survives_updates_and_rollbacks(device):
         device.feed(line, 2)
         device.deploy(*options)
         assert device.running() == device.current() == release
-        assert device.snapshots_saved() == 2 * step
+        assert device.count_after(line, 1) == 3 * step
     kept = {path.name for path in (device.prefix / "opt/bearing-edge/sensors/sensor").iterdir()}
     assert kept == {"1", "3", "current", "previous"}
 
@@ -107,7 +108,7 @@ def test_a_release_that_fails_leaves_the_old_one_running(device, tmp_path):
 
     assert (device.running(), device.current(), device.unit().read_text()) == ("1", "1", unit)
     assert not list(device.prefix.glob("opt/bearing-edge/sensors/sensor/[2-9.]*"))
-    assert device.snapshots_saved() == 2
+    assert device.count_after(line, 1) == 3
 
 
 def test_state_survives_a_rollback_after_a_migration(device, tmp_path):
@@ -118,13 +119,12 @@ def test_state_survives_a_rollback_after_a_migration(device, tmp_path):
         f"sqlite3.connect({str(state)!r}).execute(f'PRAGMA user_version={{FORMAT_VERSION}}')"
     )
     device.deploy(env=later_version(tmp_path, "store/database.py", migration))
-    device.feed(line, 2)
-    assert device.snapshots_saved() == 5
+    assert device.count_after(line, 2) == 5
 
     device.deploy("--rollback")
-    assert (device.running(), device.snapshots_saved()) == ("1", 3)
-    with closing(sqlite3.connect(state.with_name("state.format-2.sqlite3"))) as newer:
-        assert json.loads(newer.execute("SELECT verdict FROM state").fetchone()[0])["snapshot"] == 4
+    assert (device.running(), device.count_after(line, 1)) == ("1", 4)
+    with closing(sqlite3.connect(state.with_name(f"state.format-{FORMAT_VERSION + 1}.sqlite3"))) as newer:
+        assert newer.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION + 1,)
 
 
 def installer_pid(device):
@@ -178,7 +178,7 @@ def test_an_interrupted_deploy_leaves_the_old_release_running(device, wait):
 
     device.deploy("--memory=300")
     assert device.running() == device.current() != "1"
-    assert device.snapshots_saved() == 2
+    assert device.count_after(line, 1) == 3
 
 
 def test_each_sensor_has_its_own_unit_and_port(device):

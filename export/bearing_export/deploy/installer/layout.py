@@ -90,8 +90,10 @@ def drafted(path: Path) -> Iterator[Path]:
     remove(draft)
     try:
         yield draft
-        if not draft.is_symlink():
-            _sync(draft, *draft.rglob("*"))
+        if draft.is_dir() and not draft.is_symlink():
+            os.sync()  # On an SD card, much quicker than one fsync for each of a thousand files.
+        elif not draft.is_symlink():
+            _sync(draft)
         draft.replace(path)
         _sync(path.parent)
     finally:
@@ -104,10 +106,9 @@ def write(path: Path, content: bytes, mode: int = 0o644) -> None:
         draft.write_bytes(content)
 
 
-def _sync(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -89,7 +89,8 @@ def _alone(layout: Layout) -> Iterator[None]:
     try:
         yield
     finally:
-        releases.tidy(layout)
+        releases.tidy_releases(layout)
+    releases.tidy_libraries(layout)  # Not after a failure, so that the next try need not send them again.
 
 
 def _parse() -> argparse.Namespace:

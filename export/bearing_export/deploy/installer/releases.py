@@ -95,8 +95,8 @@ def prove(release: Path) -> str:
     raise BearingEdgeError(f"The release failed its test on the device, so nothing was changed: {cause}")
 
 
-def tidy(layout: Layout) -> None:
-    """Keep each sensor's current and previous releases, and the libraries that those use."""
+def tidy_releases(layout: Layout) -> None:
+    """Keep each sensor's current and previous ones."""
     for folder in layout.home.glob("sensors/*"):
         if (layout.prefix / TRIAL / Sensor(layout, folder.name).system_files[0]).exists():
             continue  # A deploy that was killed outright has left its release running.
@@ -105,6 +105,10 @@ def tidy(layout: Layout) -> None:
             remove(path)
         if not any(folder.iterdir()):
             folder.rmdir()
+
+
+def tidy_libraries(layout: Layout) -> None:
+    """Keep those that a release uses."""
     used = {link.readlink().name for link in layout.home.glob("sensors/*/*/libraries")}
     for folder in list(layout.libraries.glob("*")):
         if folder.name not in used:
