@@ -3,6 +3,7 @@
 Usage: python benchmarks/soak.py [SNAPSHOTS]. Only the full million is saved as a result. Simulated input.
 """
 
+import itertools
 import json
 import os
 import sys
@@ -23,6 +24,8 @@ from bearing_hil.sending import digitized
 SNAPSHOTS = 1_000_000
 WARM_UP = 0.02
 IDLE_S = 20
+BATCHES = (380, *[1] * 20)
+"""Most are sent back to back, to keep the run short. The lone ones give the latency."""
 G_PER_COUNT = 0.002
 
 
@@ -34,7 +37,7 @@ def long_life(count: int) -> Iterator[Snapshot]:
 
 
 def soak(count: int) -> dict[str, float]:
-    latency_s, states, readings = np.empty(count), Counter[str](), []
+    latency_s, states, readings = [], Counter[str](), []
     readable, writable = os.pipe()
     with (
         tempfile.TemporaryDirectory() as state,
@@ -42,18 +45,23 @@ def soak(count: int) -> dict[str, float]:
         os.fdopen(readable, "rb") as lines,
     ):
         os.close(writable)
-        for number, snapshot in enumerate(long_life(count)):
-            burst = rig.encoder.encode(snapshot, G_PER_COUNT)
+        bursts = (rig.encoder.encode(snapshot, G_PER_COUNT) for snapshot in long_life(count))
+        for size in itertools.cycle(BATCHES):
+            if not (batch := list(itertools.islice(bursts, size))):
+                break
             start_s = time.perf_counter()
-            rig.line.write(burst)
-            line = lines.readline()
-            latency_s[number] = time.perf_counter() - start_s
-            verdict = json.loads(line)
-            if (verdict["snapshot"], verdict["lost_frames"]) != (number, 0):
-                sys.exit(f"Snapshot {number} gave {verdict}")
-            states[verdict["state"]] += 1
-            if number >= WARM_UP * count and (number + 1) % max(count // 200, 1) == 0:
+            rig.line.write(b"".join(batch))
+            printed = [lines.readline() for _ in batch]
+            if size == 1:
+                latency_s.append(time.perf_counter() - start_s)
+            for verdict in map(json.loads, printed):
+                if (verdict["snapshot"], verdict["lost_frames"]) != (states.total(), 0):
+                    sys.exit(f"Snapshot {states.total()} gave {verdict}")
+                states[verdict["state"]] += 1
+            if size > 1 and states.total() >= WARM_UP * count:
                 readings.append(rig.process_status())
+                if sys.stderr.isatty():
+                    print(f"{states.total():,} snapshots, {readings[-1]['rss_mb']:.2f} MB", end="\r", file=sys.stderr)
         time.sleep(1)  # For the last save.
         before = rig.process_status()
         time.sleep(IDLE_S)

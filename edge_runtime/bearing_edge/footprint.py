@@ -4,14 +4,19 @@ import ctypes
 import gc
 import mmap
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
+
+from bearing_edge.models.bundle import Bundle
 
 # A mapping of ONNX Runtime that is read-only and has no page of its own, so that the file holds every byte of it.
 _CLEAN_MAPPING = re.compile(rb"^(\w+)-(\w+) r-[-x]p .*/onnxruntime/.*\n(?:[A-Z].*\n)*?Anonymous: +0 kB\n", re.MULTILINE)
 
 
-def settle() -> None:
+def settle(bundles: Iterable[Bundle]) -> None:
     """Call once the bundles are loaded.
 
     Loading a model maps 19 MB of ONNX Runtime's code, and running it needs a fraction of that. Unmapped, the rest is
@@ -22,3 +27,5 @@ def settle() -> None:
         for start, end in _CLEAN_MAPPING.findall(Path("/proc/self/smaps").read_bytes()):
             size = int(end, 16) - int(start, 16)
             ctypes.CDLL(None).madvise(ctypes.c_void_p(int(start, 16)), ctypes.c_size_t(size), mmap.MADV_DONTNEED)
+    for bundle in bundles:  # Now, rather than at the first warning, months later.
+        bundle.infer(np.zeros(bundle.input_shape, np.float32))

@@ -9,6 +9,9 @@ from bearing_edge.errors import BearingEdgeError
 from bearing_edge.link.options import SensorOptions, sensor_options
 from bearing_edge.stopping import Stopping
 
+_BACKLOG_BYTES = 1 << 24
+"""An SD card can hold up a write for many seconds."""
+
 
 @click.command()
 @click.argument("out", type=click.Path(path_type=Path))
@@ -27,7 +30,7 @@ def record(out: Path, source: SensorOptions, limit: int | None) -> None:
 
     if out.suffix not in ("", ".brg"):
         raise BearingEdgeError(f"A recording holds frames, not {out.suffix} data. Name it {out.with_suffix('.brg')}.")
-    with closing(Recorder(out)) as recorder, closing(Sensor(source, stopping)) as sensor:
+    with closing(Recorder(out)) as recorder, closing(Sensor(source, stopping, _BACKLOG_BYTES)) as sensor:
         decoder = sensor.decoder
         for event in sensor.events():
             if isinstance(event, Snapshot):

@@ -72,7 +72,7 @@ def run(
 
         machine = read_machine(machine_file)
     bundles = load_bundles(models, backend)
-    settle()
+    settle(bundles)
     with closing(Sensor(source, stopping)) as sensor:
         # A pty is a replay or a test, and must not touch the baseline of the machine that it is named after.
         folder = state or (None if is_pty(source.sensor) else default_folder())

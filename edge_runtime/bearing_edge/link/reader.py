@@ -14,8 +14,8 @@ _READ_SIZE = 1 << 16
 _TERMINAL_READ = 4095
 _STANDBY_S = 0.005
 """The kernel holds 4 kB for a UART, which is 20 ms at 2 Mbaud."""
-_BACKLOG_BYTES = 1 << 20
-"""Past this the port is left alone: a pty or socket then waits, and a UART's loss shows as a counted gap."""
+BACKLOG_BYTES = 1 << 18
+"""2.6 s at 1 Mbaud. Past this the port is left alone: a pty or socket waits, and a UART's loss is counted."""
 
 
 class HangUpError(Exception):
@@ -28,8 +28,8 @@ class Reader:
     A standby thread steps in only when the caller stays away, and sleeps on the lock while the caller waits for bytes.
     """
 
-    def __init__(self, port: serial.Serial) -> None:
-        self._port = port
+    def __init__(self, port: serial.Serial, backlog_bytes: int = BACKLOG_BYTES) -> None:
+        self._port, self._limit = port, backlog_bytes
         self._poll = select.poll()
         try:
             self._fd = port.fileno()
@@ -64,7 +64,7 @@ class Reader:
         self._port.close()
 
     def _take_in(self, timeout_s: float) -> bool:
-        if self._ended or self._backlog_bytes >= _BACKLOG_BYTES or not (data := self._read_port(timeout_s)):
+        if self._ended or self._backlog_bytes >= self._limit or not (data := self._read_port(timeout_s)):
             return False
         self._backlog.append(data)
         self._backlog_bytes += len(data)

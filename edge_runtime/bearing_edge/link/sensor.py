@@ -12,7 +12,7 @@ from bearing_edge.link.framed import FrameDecoder
 from bearing_edge.link.options import SensorOptions
 from bearing_edge.link.pcm import PcmDecoder
 from bearing_edge.link.port import is_pty, open_port, open_when_free
-from bearing_edge.link.reader import HangUpError, Reader
+from bearing_edge.link.reader import BACKLOG_BYTES, HangUpError, Reader
 from bearing_edge.link.silence import Silence
 from bearing_edge.link.text import TextDecoder
 from bearing_edge.link.wire import FLOAT32, SAMPLE_TYPES
@@ -44,12 +44,14 @@ def make_decoder(options: SensorOptions) -> Decoder:
 
 
 class Sensor:
-    def __init__(self, options: SensorOptions, stopping: Callable[[], bool]) -> None:
+    def __init__(
+        self, options: SensorOptions, stopping: Callable[[], bool], backlog_bytes: int = BACKLOG_BYTES
+    ) -> None:
         self.decoder = make_decoder(options)
         self.bytes = 0
-        self._options, self._stopping = options, stopping
+        self._options, self._stopping, self._backlog_bytes = options, stopping, backlog_bytes
         name = options.sensor
-        self._reader: Reader | None = Reader(open_when_free(name, options.baud, warn, stopping))
+        self._reader: Reader | None = Reader(open_when_free(name, options.baud, warn, stopping), backlog_bytes)
         self.identity = Identity(name)
         # The number of a closed pty goes to the next program that wants one, such as somebody's terminal.
         self._can_return = not is_pty(name) or Path(name).is_symlink()
@@ -102,7 +104,7 @@ class Sensor:
         time.sleep(timeout_s)
         if timeout_s and self._can_return and (name := self.identity.find()):
             try:
-                self._reader = Reader(open_port(name, self._options.baud))
+                self._reader = Reader(open_port(name, self._options.baud), self._backlog_bytes)
             except BearingEdgeError as error:
                 self._silence.cause = f"The sensor is still disconnected. {error}"
             else:

@@ -30,14 +30,13 @@ def read_all(source, size):
 
 def test_the_port_is_drained_while_the_monitor_is_busy(pty):
     sensor, name = pty
-    data = os.urandom(500_000)  # Far more than a pty holds: the write ends only if something reads.
+    data = os.urandom(250_000)  # Far more than a pty holds: the write ends only if something reads.
     with closing(Reader(port.open_port(name))) as source:
         assert sensor.write(data) == len(data)
         assert read_all(source, len(data)) == data
 
 
-def test_a_monitor_that_is_far_behind_stops_reading_and_loses_nothing(pty, monkeypatch):
-    monkeypatch.setattr(reader, "_BACKLOG_BYTES", 10_000)
+def test_a_monitor_that_is_far_behind_stops_reading_and_loses_nothing(pty):
     sensor, name = pty
     data = os.urandom(500_000)
     with closing(Reader(port.open_port(name))) as source:
