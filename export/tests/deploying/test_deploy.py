@@ -143,14 +143,15 @@ def test_an_interrupted_deploy_leaves_the_old_release_running(device, wait):
     device.deploy()
     device.feed(line, 2)
 
-    def interrupt_on_trial(act, trial_s=600):
+    keyboard, terminal = (device.stack.enter_context(os.fdopen(end, "r+b", 0)) for end in os.openpty())
+
+    def interrupt_on_trial(act, trial_s=600, stdin=subprocess.DEVNULL):
         command = device.command("--memory=300", f"--trial={trial_s}")
-        with subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, start_new_session=True
-        ) as deploy:
+        with subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, start_new_session=True) as deploy:
             assert any(b"Starting release" in said for said in deploy.stdout)
             act(deploy)
             wait(lambda: not installer_pid(device))
+            return deploy.stdout.read()
 
     def lose_the_network(deploy):
         os.kill(pid := installer_pid(device), signal.SIGSTOP)
@@ -168,7 +169,7 @@ def test_an_interrupted_deploy_leaves_the_old_release_running(device, wait):
         device.systemctl("daemon-reload")
         device.systemctl("start")
 
-    interrupt_on_trial(lambda deploy: os.kill(installer_pid(device), signal.SIGHUP))
+    assert b"Rolled back" in interrupt_on_trial(lambda deploy: keyboard.write(b"\x03"), stdin=terminal)
     assert device.running() == device.current() == "1"
     interrupt_on_trial(lose_the_network, trial_s=3)
     assert device.running() == device.current() == "1"

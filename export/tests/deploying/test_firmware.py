@@ -110,8 +110,8 @@ def test_a_line_that_is_too_slow_shows_as_overruns_and_never_as_wrong_samples(bo
         assert np.array_equal(frame["counts"], fed(NOISE, int(frame["clock"]), 128))
 
 
-def test_each_boot_has_a_new_id(board, cli, tmp_path):
-    port = board(NOISE, make_image(ADXL1002))
+def test_each_boot_has_a_new_id(board):
+    port = board(NOISE, make_image(Settings(40, 5, interval_s=86_400)))
     first = read_frames(port, 200)["boot"][0]  # A whole burst, so that nothing is left in the pty.
     assert read_frames(port, 200)["boot"][-1] == first + 1
 

@@ -36,7 +36,7 @@ class Layout:
         return [Sensor(self, link.parent.name) for link in sorted(self.home.glob("sensors/*/current"))]
 
     def choose(self, deployed: list[str], name: str | None) -> "Sensor":
-        chosen = [found for found in deployed if name is None or found == safe_name(name)]
+        chosen = [found for found in deployed if name is None or found in (name, safe_name(name))]
         if not deployed:
             raise BearingEdgeError("No monitor is deployed on this device.")
         if len(chosen) != 1:

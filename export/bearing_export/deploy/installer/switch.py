@@ -47,10 +47,10 @@ def switch(
             raise BearingEdgeError(f"{str(error) or 'Interrupted.'}\n{outcome}") from error
         raise
 
-    system.place(sensor, release, INSTALLED)
     if old and old != release:
         sensor.point("previous", old)
     sensor.point("current", release)
+    system.place(sensor, release, INSTALLED)
     write(sensor.layout.command, (release / "command").read_bytes(), 0o755)
     system.place(sensor, None, TRIAL)
     system.reload()
