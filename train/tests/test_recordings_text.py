@@ -71,9 +71,10 @@ WITH_RATE = {
     "units as suffixes": "t_s,ax_ms2,ay_mg\n"
     + rows("{t:.8f},{a},{b}", a=lambda i, x, y: x * G, b=lambda i, x, y: y * 1e3),
     "row of units": "Time,Channel A,Channel B\n(ms),(m/s2),(m/s2)\n\n" + metric("{ms:.5f},{a},{b}"),
+    "dashes for units": "time,X (m/s2),Y (m/s2),rpm\ns,-,-,-\n" + metric("{t:.8f},{a},{b},1797"),
     "settings under the header": "Time,X [m/s2],Y [m/s2]\nRange,50,50\n" + metric("{t:.8f},{a},{b}"),
     "units in a title": "Units: m/s^2\ntime,x,y\n" + metric("{t:.8f},{a},{b}"),
-    "labview": "LabVIEW Measurement\t\nY_Unit_Label\tg\tg\nX0\t0\t0\n***End_of_Header***\t\t\nX_Value\tai0\tai1\tComment\n"
+    "labview": "LabVIEW\t\nY_Unit_Label\tg\tg\nX0\t0\t0\n***End_of_Header***\t\t\nX_Value\tai0\tai1\tComment\n"
     + rows("{t:.6f}\t{x}\t{y}"),
     "aligned": "Time (s)  X (g)  Y (g)\n" + rows("  {t:12.8f} {x:9.4f} {y:9.4f}"),
     "numpy": "# time ax ay\n" + rows("{t:.18e} {x:.18e} {y:.18e}"),

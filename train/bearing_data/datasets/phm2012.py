@@ -18,7 +18,7 @@ BEARING = fault_orders(balls=13, ball_diameter_mm=3.5, pitch_diameter_mm=25.6)
 RPM_BY_CONDITION = {"1": 1800.0, "2": 1650.0, "3": 1500.0}
 CHANNELS = ("horizontal", "vertical")
 CLOCK_COLUMNS = 4
-FILE_NAME = re.compile(r"acc_(\d{5})\.csv")
+FILE_NAME = re.compile(r"acc_(\d{5})\.csv", re.I)
 
 
 def _has_rig_clock(file: Path) -> bool:

@@ -25,7 +25,7 @@ def _rpm(folder: Path) -> float | None:
 
 
 def recognise(name: str, files: Sequence[Path], options: ReadOptions) -> list[Recording]:
-    numbered = [file for file in files if file.suffix == ".csv" and file.stem.isdecimal()]
+    numbered = [file for file in files if file.suffix.lower() == ".csv" and file.stem.isdecimal()]
     if not (files := numbered or (files if len(files) == 1 else [])):
         return []
     with files[0].open("rb") as first:

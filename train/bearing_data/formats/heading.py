@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from bearing_data.formats.cells import Spelling, clock_s, is_blank
 from bearing_data.source import printable
-from bearing_data.units import unit_in
+from bearing_data.units import UNIT
 
 # Rows that must read as samples in succession: a title row can look like one.
 STEADY_ROWS = 3
 MAX_HEADER_ROWS = 6
-FAILED_SAMPLE = re.compile(r"|#.*|n/?a|null|none|err\w*|-+|\W*(\w+ )?\W?\d+[.,]\d+\W*", re.I)
+FAILED_SAMPLE = re.compile(r"|#.*|n/?a|null|none|err\w*|\W*(\w+ )?\W?\d+[.,]\d+\W*", re.I)
 SETTING = re.compile(r"[:=]\s*\d")
-UNIT_CELL = re.compile(r"[(\[].*[)\]]|[^(\[_]{0,7}")
+OTHER_UNIT = re.compile(r"-+|\[.*\]|\(.*\)|[mnuµμ]?s|sec(onds)?|rpm|1/min|.?C|%|V|hh:mm:ss.*|yyyy.*|units?", re.I)
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,11 @@ class Heading:
                 for up, down in zip(row, names, strict=True)
             ]
             headers.append(line)
-            if len(headers) == 2 or not all(map(UNIT_CELL.fullmatch, row)) or not any(map(unit_in, row)):
+            if len(headers) == 2 or not _is_units(row):
                 break
         return headers, [printable(name) for name in names]
+
+
+def _is_units(row: list[str]) -> bool:
+    cells = [cell for cell in row if cell]
+    return 2 * sum(bool(UNIT.fullmatch(cell) or OTHER_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
