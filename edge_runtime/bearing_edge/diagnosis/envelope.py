@@ -16,6 +16,7 @@ USUAL_SHAFT_HZ = 30.0
 SEGMENT_REVOLUTIONS = 36  # tells a fault order from a whole order 0.09 away; any longer, and slip smears the lines
 TOP_ORDER = 40
 HIGHEST_RINGING_HZ = 20_000.0  # above this an accelerometer gives little but its own noise
+MOST_HOPS = 255  # between half-overlapping segments of one snapshot; more would take seconds and show no more
 TINY = 1e-20
 
 
@@ -69,10 +70,10 @@ class Demodulator:
     def measure(self, centered_g: Floats) -> tuple[Floats, float]:
         """Power as (bands + 1, bins), the last row being the vibration's own; and how many segments it is worth."""
         spare = centered_g.shape[1] - self.length
-        hops = round(2 * spare / self.length)
+        hops = min(round(2 * spare / self.length), MOST_HOPS)
         starts = [spare * hop // max(hops, 1) for hop in range(hops + 1)]
         total = sum(self._segment(centered_g[:, start : start + self.length]) for start in starts)
-        return np.divide(total, len(starts), dtype=np.float32), 1 + 1.5 * spare / self.length * bool(hops)
+        return np.divide(total, len(starts), dtype=np.float32), 1 + min(1.5 * spare / self.length, hops)
 
     def _segment(self, segment_g: Floats) -> Floats:
         power = np.empty((len(self.bands) + 1, self.bins), np.float32)

@@ -6,7 +6,7 @@ from bearing_edge.diagnosis.average import Average
 from bearing_edge.diagnosis.finding import Finding
 from bearing_edge.diagnosis.lines import find_lines
 from bearing_edge.diagnosis.naming import HOLD, LABELS, LEAST_STRENGTH, fault_orders, name_fault, sidebands
-from bearing_edge.diagnosis.other_causes import has_other_cause, lowest_hz, may_turn_with_shaft
+from bearing_edge.diagnosis.other_causes import lowest_hz, may_turn_with_shaft, unexplained
 from bearing_edge.diagnosis.shaft import NOMINAL_RANGE, Shaft, check_speed, contradiction, find_speed
 from bearing_edge.diagnosis.trains import Train, find_trains
 from bearing_edge.machine import FaultOrders
@@ -45,7 +45,7 @@ def survey(average: Average, bearing: FaultOrders | None, measured: bool) -> Sur
             shaft = (
                 contradiction(shaft, possible_hz, bearing.ftf if bearing else None, vibration, envelopes[0]) or shaft
             )
-    return Survey([train for train in trains if not has_other_cause(train, shaft, vibration)], shaft)
+    return Survey(unexplained(trains, shaft, vibration), shaft)
 
 
 def judge(average: Average, bearing: FaultOrders | None, measured: bool, held: Finding) -> Finding:

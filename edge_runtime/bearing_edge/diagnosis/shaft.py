@@ -27,17 +27,14 @@ def contradiction(
     shaft: Shaft, possible_hz: list[float], cage_order: float | None, vibration: list[Line], envelope: list[Line]
 ) -> Shaft | None:
     """Another shaft, whose lines none of the possible speeds explains, and which outweigh those that they do."""
-    orders = [1.0, 2.0]
+    margins = {1.0: 0.012, 2.0: 0.012}  # by order
     if cage_order:  # a defect also meets the cage: at the cage's speed, or at its speed relative to the shaft
-        orders += [n * order for n in (1, 2, 3, 4) for order in (cage_order, 1 - cage_order)]
+        margins |= {n * order: 0.025 for n in (1, 2, 3, 4) for order in (cage_order, 1 - cage_order)}
     lines = [line for line in vibration if not line.is_mains(1, 2)] + envelope
     fastest_hz = max(FASTEST_UNTOLD_HZ, 2.2 * shaft.hz)
     slow = [line for line in lines if line.surprise >= SEEN and SLOWEST_UNTOLD_HZ <= line.hz <= fastest_hz]
-    strays = [
-        line
-        for line in slow
-        if all(abs(order * hz - line.hz) > 0.012 * line.hz + line.error_hz for order in orders for hz in possible_hz)
-    ]
+    expected = [(order * hz, margin) for order, margin in margins.items() for hz in possible_hz]
+    strays = [line for line in slow if all(abs(hz - line.hz) > margin * hz + line.error_hz for hz, margin in expected)]
     rival = max((comb(line, 1, lines) for line in strays), key=surprise, default=[])
     taken = {line for _, line in rival} | set(strays)
     if surprise(rival) < max(SEEN, sum(line.surprise for line in slow if line not in taken)):
