@@ -20,7 +20,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    decorators = [
+    decorators: list[Callable[[Any], Any]] = [
         click.argument("paths", metavar="RECORDINGS...", nargs=-1, required=True, type=RECORDING),
         click.option("--model", type=click.Choice(list(PACKAGES)), required=True),
         click.option("--preset", default="default", help="A shipped preset's name, or a TOML file."),

@@ -66,7 +66,7 @@ def train(request: Request) -> None:
     runs = stretches(read_runs(recordings), preset)
     network, held_out = Trainer(preset, request.seed, request.work).with_held_out(runs)
     rmse = _rmse(held_out)
-    click.echo(f"Fraction of life left, on {len(held_out)} of {len(runs)} bearings held out: RMSE {rmse:.3f}")
+    click.echo(f"{SCORE}, with {len(held_out)} of the {len(runs)} bearings held out in turn: {rmse:.3f}")
     description = Description(
         model="periodic",
         settings=preset.model_dump(),
@@ -111,7 +111,7 @@ def _rmse(held_out: HeldOut) -> float:
 
 def _samples(runs: Sequence[Stretch]) -> Samples:
     """Two disjoint random draws of the training windows."""
-    arrays = (
+    arrays: tuple[NDArray[Any], ...] = (
         np.concatenate([each.inputs for each in runs]),
         np.concatenate([each.fraction_left for each in runs]),
         np.concatenate([np.full(len(each.inputs), at) for at, each in enumerate(runs)]),

@@ -58,8 +58,7 @@ def read_runs(recordings: Sequence[Recording], inputs: Inputs = "table1") -> lis
 def _measure(recording: Recording, sensor: Sensor, inputs: Inputs) -> NDArray[np.float64]:
     """Number, age, Table 1 and any picture, for the snapshots that the device would pass on to the model."""
     monitor, table1 = Monitor(recording.machine), Table1(sensor.samples, sensor.rate_hz)
-    measures = [table1, *{"table1": [], "stft": [stft], "cwt": [cwt]}[inputs]]
-    rows = []
+    picture, rows = {"stft": stft, "cwt": cwt}.get(inputs), []
     for number, snapshot in enumerate(recording):
         verdict = monitor.update(snapshot)
         if verdict["state"] not in ("stopped", "sensor_fault"):
@@ -67,7 +66,8 @@ def _measure(recording: Recording, sensor: Sensor, inputs: Inputs) -> NDArray[np
                 raise BearingEdgeError(
                     f"The snapshots of {recording.name} change length. Cut them alike with --window."
                 )
-            rows.append(np.hstack([number, verdict["age_s"], *(each(snapshot.samples_g[0]) for each in measures)]))
+            samples_g = snapshot.samples_g[0]
+            rows.append(np.r_[[number, verdict["age_s"]], table1(samples_g), picture(samples_g) if picture else []])
     if len(rows) < 2:
         raise BearingEdgeError(f"{recording.name} has under two snapshots of a running machine. Give whole runs.")
     return np.array(rows, np.float64)

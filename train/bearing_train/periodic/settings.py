@@ -18,12 +18,12 @@ Inputs = Literal["table1", "stft", "cwt"]
 class Architecture(Settings):
     """Tables 3 and 4."""
 
-    window: int = Field(48, ge=6, le=96)
+    window: int = Field(default=48, ge=6, le=96)
     width: Width = 16
     moving_average: PositiveInt = 25
     periods: PositiveInt = 3
     backbone: Literal["convnext", "resnext", "resnet", "inception", "alexnet"] = "convnext"
-    stages: tuple[Width, ...] = Field((16,), min_length=1)
+    stages: tuple[Width, ...] = Field(default=(16,), min_length=1)
     """The width of each of the backbone's blocks."""
     encoder_hidden: Width = 32
     encoder_layers: PositiveInt = 2
@@ -56,13 +56,13 @@ class Architecture(Settings):
 
 class Preset(Settings):
     inputs: Inputs = "table1"
-    baseline_snapshots: int = Field(20, ge=5, le=1000)
+    baseline_snapshots: int = Field(default=20, ge=5, le=1000)
     """The healthy stretch that sets the onset's 3σ band."""
-    pool: int = Field(1, ge=1, le=32)
+    pool: int = Field(default=1, ge=1, le=32)
     """Snapshots averaged into one step of the window."""
-    starts: int = Field(1, ge=1, le=100)
+    starts: int = Field(default=1, ge=1, le=100)
     """Each training run is used as if the monitor had started at this many points along it."""
-    folds: int = Field(5, ge=2)
+    folds: int = Field(default=5, ge=2)
     """Groups of training bearings that can be held out, for early stopping and for the intervals."""
     huber_delta: PositiveFloat = 1.0
     network: Architecture = Architecture()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -97,7 +98,7 @@ def judged(held_out: HeldOut) -> list[tuple[Fractions, Fractions]]:
     return pairs
 
 
-def error_quantiles(held_out: HeldOut, levels: Sequence[float] = INTERVAL) -> dict[str, list[float]]:
+def error_quantiles(held_out: HeldOut, levels: Sequence[float] = INTERVAL) -> dict[str, Any]:
     """What `bounds` takes: quantiles of the logit's error, in each of several ranges of the prediction."""
     predicted, truth = logit(np.concatenate(judged(held_out), axis=1))
     ranges = np.array_split(predicted.argsort(), KNOTS)
