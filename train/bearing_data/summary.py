@@ -10,6 +10,7 @@ from dataclasses import asdict
 import click
 
 from bearing_data.source import Recording
+from bearing_edge.diagnosis.conclusion import conclusion
 from bearing_edge.diagnosis.finding import Finding
 from bearing_edge.machine import Machine
 from bearing_edge.outputs.readable import duration
@@ -83,15 +84,9 @@ class Summary:
         assert self._last
         # Runs often end with the rig switched off, which says nothing about the bearing.
         verdict = self._last_running or self._last
-        headline = verdict["state"].replace("_", " ")
-        reason = verdict["reason"]
-        if verdict["state"] == "learning" and not finding.impacts:
-            headline = "inconclusive" if finding.evidence else "no bearing fault found"
-            reason = f"{finding.evidence} Too few snapshots for a baseline, so no change or remaining life is judged."
-        if verdict["fault"]:
-            headline += f", {verdict['fault'].replace('_', ' ')} fault"
+        headline, reason = conclusion(verdict, finding)
         title = f"{self._recording.name}: {click.style(headline.upper(), fg=COLOURS.get(verdict['state']))}"
-        return fields(title, [("Why", reason.strip()), *self._figures(verdict), *self._history(verdict)])
+        return fields(title, [("Why", reason), *self._figures(verdict), *self._history(verdict)])
 
     def _figures(self, verdict: Verdict) -> Iterator[Field]:
         if life := verdict["rul_s"]:
