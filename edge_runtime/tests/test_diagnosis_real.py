@@ -62,6 +62,6 @@ def test_new_bearings_of_other_rigs_show_no_impacts(data):
     recordings = find_recordings([data / "phm2012" / "Learning_set", data / "originals" / "ims"])
     assert len(recordings) >= 14
     for recording in recordings:
-        snapshots = list(islice(recording, 100))
+        snapshots = list(islice(recording, 200))
         found = findings(snapshots, recording.machine) + findings(snapshots, Machine(), tachometer=False)
         assert not any(finding.impacts for finding in found), recording.name

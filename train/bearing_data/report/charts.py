@@ -40,7 +40,7 @@ STYLE = {
     "axes.grid.axis": "y",
     "axes.axisbelow": True,
     "axes.xmargin": 0,
-    "axes.prop_cycle": matplotlib.cycler(color=CHANNELS),
+    "axes.prop_cycle": f"cycler(color={CHANNELS})",
     "grid.color": RULE,
     "xtick.color": MUTED,
     "ytick.color": MUTED,
@@ -194,7 +194,7 @@ def rms_spectrum(snapshot: Snapshot) -> tuple[np.ndarray, np.ndarray]:
     welch = partial(
         mlab.psd, NFFT=length, Fs=snapshot.rate_hz, detrend="mean", noverlap=length // 2, scale_by_freq=False
     )
-    rms_g = np.sqrt([welch(row)[0][1:] for row in snapshot.samples_g])
+    rms_g = np.sqrt([np.asarray(welch(row)[0])[1:] for row in snapshot.samples_g])
     return np.fft.rfftfreq(length, 1 / snapshot.rate_hz)[1:], rms_g.clip(min=max(1e-6 * rms_g.max(), 1e-12))
 
 
