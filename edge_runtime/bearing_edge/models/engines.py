@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Any
 
 from bearing_edge.errors import BearingEdgeError, needs_extra
 from bearing_edge.models import BACKENDS
@@ -47,11 +46,12 @@ def _start_onnx(backend: str, content: bytes) -> Infer:
     options.add_session_config_entry("session.inter_op.allow_spinning", "0")
     options.log_severity_level = 3  # errors only
 
-    providers: list[Any] = ["CPUExecutionProvider"]
+    providers = ["CPUExecutionProvider"]
     gpu = GPU_PROVIDERS.get(backend)
     if gpu in onnxruntime.get_available_providers():
         # An Orin would round products to TF32, which is coarser than the test vectors allow.
-        providers.insert(0, (gpu, {"use_tf32": "0"} if backend == "cuda" else {}))
+        os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
+        providers.insert(0, gpu)
     session = onnxruntime.InferenceSession(content, options, providers, enable_fallback=False)
     if gpu and gpu not in session.get_providers():
         raise BearingEdgeError(
