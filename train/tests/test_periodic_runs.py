@@ -89,6 +89,13 @@ def test_the_onset_is_where_two_successive_candidates_agree(outside):
     assert onset.age_s == min(agreed, default=None)
 
 
+def test_without_a_baseline_the_whole_run_counts(recordings):
+    (each,) = stretches(
+        read_runs([open_recording(recordings / "run0.brg")]), load_preset(Preset, PRESETS, "whole-runs")
+    )
+    assert each.fraction_left == pytest.approx(np.linspace(1, 0, 150))
+
+
 def test_the_device_gives_what_was_scored_and_survives_restarts(recordings, checkpoint, bundle):
     each, expected = offline(checkpoint, recordings / "run0.brg")
     model, fields = Model(bundle), []

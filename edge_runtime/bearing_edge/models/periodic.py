@@ -24,12 +24,15 @@ class Onset:
     """
 
     baseline_snapshots: int
+    """With none, the onset is the first snapshot."""
     baseline: list[float] = field(default_factory=list)
     run: int = 0
     longest_run: int = 1
     age_s: float | None = None
 
     def update(self, kurtosis: float, age_s: float) -> None:
+        if self.age_s is None and not self.baseline_snapshots:
+            self.age_s = age_s
         if self.age_s is not None:
             return
         if len(self.baseline) < self.baseline_snapshots:

@@ -56,8 +56,8 @@ class Architecture(Settings):
 
 class Preset(Settings):
     inputs: Inputs = "table1"
-    baseline_snapshots: int = Field(default=20, ge=5, le=1000)
-    """The healthy stretch that sets the onset's 3σ band."""
+    baseline_snapshots: int = Field(default=20, ge=0, le=1000)
+    """The healthy stretch that sets the onset's 3σ band. With 0, the onset is the first snapshot."""
     pool: int = Field(default=1, ge=1, le=32)
     """Snapshots averaged into one step of the window."""
     starts: int = Field(default=1, ge=1, le=100)
