@@ -10,7 +10,7 @@ override MACHINE := $(value MACHINE)
 override MODEL := $(value MODEL)
 export HOST PORT MACHINE MODEL SENSITIVITY REFERENCE
 
-.PHONY: demo setup system test test-arm test-install lint fuzz soak bench firmware deploy hil
+.PHONY: demo setup system test test-arm test-install lint fuzz soak bench model firmware deploy hil
 
 demo: .venv-base/installed
 	@$(BASE)/bearing-edge demo
@@ -36,13 +36,19 @@ lint: setup
 	$(BIN)/lint-imports
 
 fuzz: setup
-	$(BIN)/pytest edge_runtime/tests/link --hypothesis-profile fuzz
+	$(BIN)/pytest hil_tests/tests/test_decoder_properties.py --hypothesis-profile=fuzz
 
 soak: setup
 	$(BIN)/python benchmarks/soak.py
 
 bench: setup
-	for name in table1 run decoders inference reading state commands; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in table1 run decoders inference reading state diagnosis commands; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+# Retrains the shipped bundle.
+model: setup
+	$(BIN)/bearing-edge train --model general "$$BEARING_EDGE_DATA/phm2012" "$$BEARING_EDGE_DATA/xjtu-sy" \
+		--set "trends=$$BEARING_EDGE_DATA/xjtu-sy-trends.csv" --out runs/general
+	$(BIN)/bearing-edge export runs/general edge_runtime/bearing_edge/bundles/general
 
 firmware: system
 	$(MAKE) -C firmware
@@ -59,6 +65,7 @@ hil: .venv-base/deployer
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
+	$(BIN)/python -m compileall -q edge_runtime train export hil_tests
 	@touch $@
 
 .venv-base/installed: pyproject.toml

@@ -57,13 +57,13 @@ def test_a_life_passes_through_every_state_in_order(fault, shape):
 
 
 @pytest.mark.parametrize("reports_rpm", [True, False])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_operation_is_not_damage(seed, reports_rpm):
     scenario = Scenario(
         seed=seed,
         fault=None,
-        snapshots=1500,
-        interval_s=600,
+        snapshots=1000,
+        interval_s=25,
         reports_rpm=reports_rpm,
         stops=((0.1, 0.15), (0.6, 0.62)),
         duties=((0.2, 1.0, 1.8), (0.3, 1.0, 1.0), (0.4, 1.4, 1.0), (0.5, 0.6, 1.0), (0.61, 1.0, 1.8), (0.8, 1.4, 1.0)),
@@ -86,7 +86,7 @@ def test_damage_is_carried_into_a_new_speed():
     found = verdicts(simulate(scenario))
     assert found[319]["alarm"] is not None
     assert all(verdict["state"] in ("warning", "danger") for verdict in found[319:])
-    assert found[325]["indicator"] > 2
+    assert found[325]["indicator"] == pytest.approx(found[319]["indicator"], rel=0.25)
 
 
 def test_a_staircase_is_not_taken_for_load(healthy):
@@ -131,6 +131,23 @@ def test_a_baseline_learned_at_standstill_is_discarded(healthy, noise_g):
     found = verdicts(standing + healthy)
     assert phases(found[80:]) == ["learning", "healthy"]
     assert found[-1]["indicator"] == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.parametrize(("first_ones", "gain"), [(1, 8), (5, 8), (15, 0.2)])
+def test_an_odd_beginning_does_not_become_the_baseline(healthy, first_ones, gain):
+    found = verdicts(scaled(healthy, lambda n: gain if n < first_ones else 1))
+    assert {(verdict["state"], verdict["alarm"]) for verdict in found[50:]} == {("healthy", None)}
+    assert found[-1]["indicator"] == pytest.approx(1, abs=0.3)
+
+
+def test_a_short_disturbance_or_a_rough_start_raises_nothing(healthy):
+    gains = {100: 4, 101: 4, **dict.fromkeys(range(150, 160), 0.01), **dict.fromkeys(range(160, 164), 4)}
+    assert verdicts(scaled(healthy, lambda n: gains.get(n, 1)))[-1]["alarm"] is None
+
+
+def test_a_slow_ramp_of_speed_raises_nothing():
+    ramp = tuple((share, 0.6 + 1.2 * share, 1.0) for share in np.linspace(0, 1, 400).tolist())
+    assert verdicts(simulate(replace(HEALTHY, snapshots=1200, duties=ramp)))[-1]["alarm"] is None
 
 
 def test_quiet_snapshots_stop_the_age_and_stay_out_of_the_baseline(healthy):

@@ -33,12 +33,16 @@ class Alarms:
 
     def weigh_danger(self, failing: bool, recovered: bool) -> None:
         self.failing = self.failing + 1 if failing else 0
-        if self.level != "danger" and self.failing >= DANGER_SNAPSHOTS:
+        if self.level == "warning" and self.failing >= DANGER_SNAPSHOTS:
             self._change("danger")
         elif self.level == "danger":
             self._relax(recovered and not failing, to="warning")
         if self.level and self.latched != "danger":
             self.latched = self.level
+
+    def pause(self) -> None:
+        """The machine stands. It will pass through its resonances as it starts, so that gets some grace."""
+        self.high, self.failing = -KNOCKING_SNAPSHOTS, 0
 
     def _relax(self, calm: bool, to: Alarm | None) -> None:
         self.calm = self.calm + 1 if calm else 0

@@ -13,13 +13,19 @@ from bearing_edge.snapshot import Floats
 
 MAX_REGIMES = 24
 SPEED_TOLERANCE = 0.05
-STANDSTILL_G = 0.01
+SPEED_EFFECT = 0.1
+"""What speed does to the levels within that tolerance. It is not carried on, or a slow ramp would pile it up."""
+# Pairs of RMS in g and velocity in mm/s.
+STANDSTILL = (0.01, 0.5)
 """Below this a machine is standing, unless it has been seen to run so quietly."""
-SENSOR_NOISE_G = 0.05
-"""A cheap ADC can show this much at standstill."""
-QUIET = 1 / 4
+TURNING_STANDSTILL = (0.002, 0.5)
+"""The same when a speed is reported, which may be only a recording's nominal one."""
+SENSOR_NOISE = (0.05, 1.0)
+"""A cheap ADC and mains hum can show this much at standstill."""
+QUIET, QUIET_NOISE = 1 / 4, 1 / 2
+"""Of the baseline: standing; and standing if it could be sensor noise too."""
 DETACHED = 1 / 10
-START = 3
+START = math.log(3)
 LOAD_STEP = math.log(1.2)
 LOAD_RANGE = math.log(2.5)
 """Load alone does not raise vibration further than this."""
@@ -42,16 +48,23 @@ class Baselines:
 
     def is_standing(self, reading: Reading) -> bool:
         loudest_g, known = max(reading.rms_g), False
+        quiet = QUIET_NOISE if reading.is_below(*SENSOR_NOISE) else QUIET
         for regime in reversed(self._regimes):
             if not regime.resting and _matches(regime, reading):
-                if loudest_g >= QUIET * max(regime.rms_g):
+                if loudest_g >= quiet * max(regime.rms_g):
                     return False
                 known = True
-        return known or reading.is_below(STANDSTILL_G / 5 if reading.rpm else STANDSTILL_G)
+        if known and quiet == QUIET and self._young():
+            # The first snapshots may have caught a hammer or a start: a quieter level that outlasts them is the truth.
+            self.current.seen -= 1
+            if not self.current.seen:
+                self._forget()
+                return False
+        return known or reading.is_below(*(TURNING_STANDSTILL if reading.rpm else STANDSTILL))
 
     def detached_channel(self, reading: Reading) -> int | None:
         """A channel, from 1, that has gone quiet while the machine runs on."""
-        if self._regimes:
+        if self._regimes and self.current.seen > _RECENT:
             for number, (rms_g, usual_g) in enumerate(zip(reading.rms_g, self.current.rms_g, strict=False), 1):
                 if rms_g < DETACHED * usual_g and _matches(self.current, reading):
                     return number
@@ -59,13 +72,20 @@ class Baselines:
 
     def discard_standstill(self, reading: Reading) -> bool:
         """Forget all that was learned, if that was a standing machine and it has now started."""
-        if not self._regimes or not self.current.resting or not all(regime.resting for regime in self._regimes):
+        resting = bool(self._regimes) and all(regime.resting for regime in self._regimes)
+        if not (resting or self._young()):
             return False
         # Wear that has crept up to such a level has raised a warning on its way, and is not asked about.
-        if max(reading.rms_g) < START * max(self.current.rms_g) and not reading.rpm:
-            return False
+        started = reading.levels[:, FLOOR].max() - self.current.level[:, FLOOR].max() > START
+        if started or (resting and reading.rpm):
+            self._forget()
+        return not self._regimes
+
+    def _young(self) -> bool:
+        return len(self._regimes) == 1 and self.current.seen < LEARNING_SNAPSHOTS
+
+    def _forget(self) -> None:
         self.load(Baselines().dump())
-        return True
 
     def compare(self, reading: Reading, step_s: float, healthy: bool) -> Floats:
         """(channels, COLUMNS): the logarithm of each level over its baseline."""
@@ -77,13 +97,15 @@ class Baselines:
         excess, mean = regime.compare(reading.levels)
         means = self._recent_means
         # A damaged bearing is too unsteady to show a new load, but may return to a known one.
-        if means and abs(mean - sorted(means)[len(means) // 2]) > LOAD_STEP and (healthy or len(self._regimes) > 1):
+        stepped = means and abs(mean - sorted(means)[len(means) // 2]) > LOAD_STEP and abs(mean) > _SAME_SHAPE
+        if stepped and (healthy or len(self._regimes) > 1):
             self._change_load(reading, healthy)
             regime = self.current
             excess, mean = regime.compare(reading.levels)
         regime.learn(reading.levels, excess, step_s, healthy)
-        self._recent.append(excess)
-        means.append(mean)
+        if not healthy or mean < 2 * LOAD_STEP:  # more is a passing disturbance until it has raised a warning
+            self._recent.append(excess)
+            means.append(mean)
         return excess
 
     def _on_trial(self) -> bool:
@@ -97,7 +119,8 @@ class Baselines:
             shared = median(np.array(self._recent)).mean(axis=0, keepdims=True)
             self._recent = deque([np.repeat(shared, len(reading.levels), axis=0)], _RECENT)
         carried = median(np.array(self._recent)) if self._recent else np.zeros_like(reading.levels)
-        self._enter(self._nearest(reading, carried)[0] or self._begin(reading, carried, reading.rpm))
+        kept = carried - np.clip(carried, -SPEED_EFFECT, SPEED_EFFECT)
+        self._enter(self._nearest(reading, carried)[0] or self._begin(reading, kept, reading.rpm))
 
     def _change_load(self, reading: Reading, healthy: bool) -> None:
         """Load moves the whole spectrum at once and keeps its shape. Damage reshapes it, and adds impacts."""
@@ -133,7 +156,7 @@ class Baselines:
         alike = self._regimes and self.current.sigma.shape == reading.levels.shape
         sigma = self.current.sigma if alike else np.full_like(reading.levels, UNKNOWN_SIGMA)
         regime = Regime.begin(reading.levels, rpm, reading.rate_hz, carried, sigma)
-        regime.load, regime.resting = load, not reading.rpm and reading.is_below(SENSOR_NOISE_G)
+        regime.load, regime.resting = load, not reading.rpm and reading.is_below(*SENSOR_NOISE)
         return regime
 
     def _enter(self, regime: Regime) -> None:

@@ -40,7 +40,7 @@ class Condition:
     def unfit(self, reading: Reading) -> Judgement | None:
         """The judgement on a reading that says nothing about the bearing."""
         if self.baselines.is_standing(reading):
-            self.alarms.high = self.alarms.failing = 0
+            self.alarms.pause()
             return Judgement("stopped", reasons.STOPPED)
         channel = self.baselines.detached_channel(reading)
         return Judgement("sensor_fault", reasons.detached(channel)) if channel else None

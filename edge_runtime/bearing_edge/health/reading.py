@@ -4,9 +4,6 @@ from dataclasses import dataclass
 
 from bearing_edge.snapshot import Floats
 
-QUIET_VELOCITY_MM_S = 0.5
-"""Even a well balanced machine shakes more than this; a sensor's own noise integrates to less."""
-
 
 @dataclass(slots=True)
 class Reading:
@@ -17,6 +14,5 @@ class Reading:
     rate_hz: float
     rpm: float
 
-    def is_below(self, rms_g: float) -> bool:
-        """Whether this could be a sensor's own noise of up to `rms_g`, on a machine at rest."""
-        return max(self.rms_g) < rms_g and max(self.velocity_mm_s) < QUIET_VELOCITY_MM_S
+    def is_below(self, rms_g: float, velocity_mm_s: float) -> bool:
+        return max(self.rms_g) < rms_g and max(self.velocity_mm_s) < velocity_mm_s

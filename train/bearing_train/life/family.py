@@ -85,6 +85,8 @@ def _prepare(request: Request) -> tuple[Fitter, list[Bearing], Sensor | None]:
     settings = load_preset(LifeSettings, PRESETS, preset, request.overrides)
     stopped = {each.fingerprint(): each for each in find_recordings(request.stopped, request.options)}
     recordings = {each.fingerprint(): each for each in find_recordings(request.paths, request.options)} | stopped
+    for note in dict.fromkeys(note for recording in recordings.values() for note in recording.notes):
+        click.echo(note, err=True)
     sensor = _common_sensor(list(recordings.values())) if request.model == "fitted" else None
     runs = [
         recorded_run(recording, failed=key not in stopped and recording.failed is not False)

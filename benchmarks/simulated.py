@@ -1,0 +1,84 @@
+"""The shipped monitor on a simulated healthy year and on simulated three-month degradations. It takes half an hour."""
+
+import argparse
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+from timing import RESULTS
+
+from bearing_data.results import write_results
+from bearing_data.simulator import Scenario, simulate
+from bearing_edge.models.bundle import load_bundles
+from bearing_edge.monitor import Monitor
+from bearing_train.life import scores
+
+DAY_S = 86_400
+
+
+def healthy_year(interval_s: float) -> dict[str, float]:
+    """No tachometer and no machine file; weekend stops, and a change of speed or load twice a week."""
+    random = np.random.default_rng(0)
+    duties = [(1.0, 1.0), (1.0, 1.6), (1.3, 1.0), (0.7, 1.0)]
+    scenario = Scenario(
+        fault=None,
+        snapshots=round(365 * DAY_S / interval_s),
+        interval_s=interval_s,
+        channels=1,
+        reports_rpm=False,
+        stops=tuple(((day + 6) / 365, (day + 7) / 365) for day in range(0, 358, 7)),
+        duties=tuple((at, *duties[random.integers(4)]) for at in np.sort(random.uniform(0.01, 1, 104)).tolist()),
+        run_in=0.3,
+        temperature_drift=0.15,
+        knocks=0.005,
+    )
+    monitor, bundles = Monitor(None, load_bundles()), load_bundles()
+
+    def alarmed(number: int, snapshot) -> bool:
+        nonlocal monitor
+        if number % (scenario.snapshots // 50) == 0:  # a restart
+            saved, monitor = monitor.dump(), Monitor(None, bundles)
+            monitor.load(saved)
+        return monitor.update(snapshot)["state"] in ("warning", "danger")
+
+    spells = groupby(alarmed(*each) for each in enumerate(simulate(scenario)))
+    return {"snapshots": scenario.snapshots, "false warnings": sum(alarm for alarm, _ in spells)}
+
+
+def three_months(scenario: Scenario) -> dict[str, float]:
+    """One month healthy, then three of damage. A second monitor sees every tenth snapshot."""
+    bundles = load_bundles()
+    dense, sparse, rows, changes = Monitor(None, bundles), Monitor(None, bundles), [], []
+    for number, snapshot in enumerate(simulate(scenario)):
+        verdict = dense.update(snapshot)
+        life = verdict["rul_s"] or dict.fromkeys("abc", np.nan)
+        rows.append((verdict["rms_g"][0], verdict["state"] == "danger", *life.values()))
+        if number % 10 == 0 and (other := sparse.update(snapshot)["rul_s"]) and verdict["rul_s"]:
+            changes.append(abs(np.log(other["p50"] / life["p50"])))
+    table = np.array(rows)
+    scored = scores.scored(table[:, :1]) & np.isfinite(table[:, 2])
+    left_s = (len(table) - np.arange(len(table))) * scenario.interval_s
+    return {
+        **scores.life_summary([scores.life_scores(np.log(table[scored, 2:]), np.log(left_s[scored]))]),
+        "warning, days ahead": float(left_s[np.isfinite(table[:, 2]).argmax()] / DAY_S),
+        "danger, days ahead": scores.notice(table[:, 1] > 0) * scenario.interval_s / DAY_S,
+        "median change of p50 with a tenth of the snapshots": float(np.expm1(np.median(changes))),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--interval", type=float, default=10.0, help="seconds between snapshots")
+    interval_s = parser.parse_args().interval
+    base = Scenario(snapshots=round(120 * DAY_S / interval_s), interval_s=interval_s, channels=1, onset=0.25)
+    rows = {
+        f"Three months/{shape}": three_months(replace(base, shape=shape)) for shape in ("exponential", "accelerating")
+    }
+    rows["Healthy year/one machine"] = healthy_year(interval_s)
+    metrics = {f"{row}/{column}": value for row, values in rows.items() for column, value in values.items()}
+    print(*(f"{key}: {value:.4g}" for key, value in metrics.items()), sep="\n")
+    write_results(RESULTS / "simulated.json", f"python benchmarks/simulated.py --interval {interval_s:g}", metrics)
+
+
+if __name__ == "__main__":
+    main()
