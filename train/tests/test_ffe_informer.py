@@ -151,9 +151,11 @@ def test_history_of_another_shape_is_left_behind(trained):
 def test_each_table_has_its_row_that_reads_no_vibration(runs, tmp_path, table, count, cell, least, most):
     words = ["--set", "training.epochs=1", "--set", "training.samples_per_epoch=16", "--seeds", 1, "--out", tmp_path]
     words += ["--window", 0.4, "--interval", 0.4] if table == "ablations" else []
+    words += ["--report", tmp_path / "plot.svg"]
     done = invoke("evaluate", "--model", "ffe-informer", "--table", table, *runs[:count], *READ, *SET, *words)
     assert done.exit_code == 0, done.output
     metrics = json.loads((tmp_path / f"ffe-informer-{table}.json").read_text())["metrics"]
+    assert "200" in (tmp_path / "plot.svg").read_text()
     assert least <= metrics[cell] <= most
     assert np.isfinite(list(metrics.values())).all()
 

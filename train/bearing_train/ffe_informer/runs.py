@@ -92,6 +92,9 @@ def failed_recordings(request: Request) -> list[Recording]:
             f"ffe-informer learns a share of the whole life, and these runs end before failure: {', '.join(stopped)}. "
             "Leave them out, or train --model fitted, which can use them."
         )
+    names = [full_name(recording) for recording in recordings]
+    if twice := sorted({name for name in names if names.count(name) > 1}):
+        raise BearingEdgeError(f"Several runs are called {twice[0]}. Give each bearing once, under a name of its own.")
     return recordings
 
 

@@ -47,10 +47,12 @@ def compare(table: str, rows: Rows, seeds: int, request: Request, preset: Preset
     printed = load_preset(Printed, Path(__file__).parent / "printed", table).rows
     metrics: dict[str, float] = {}
     panels = []
-    for recording in [each for each in recordings if full_name(each) in PAPER_BEARINGS] or recordings:
-        bearing = full_name(recording)
+    named = {full_name(recording): recording for recording in recordings}
+    chosen = [name for name in named if name in PAPER_BEARINGS] or list(named)
+    for bearing in chosen:
         lines: dict[str, tuple[Tensor, Tensor]] = {}
-        for row, (test, predictions) in _predictions(recording, rows, request.seeds(seeds), preset, request).items():
+        results = _predictions(named[bearing], rows, request.seeds(seeds), preset, request)
+        for row, (test, predictions) in results.items():
             ends, shares = test.evenly(TEST_WINDOWS), test.run.shares
             truth = test.ahead(shares, ends, predictions[0].shape[1] - 1)
             # The paper's errors exceed 1, so its labels are standardized: here by those of the first 70%, in every row.
@@ -61,6 +63,9 @@ def compare(table: str, rows: Rows, seeds: int, request: Request, preset: Preset
             lines |= {"True": (hours, truth[:, 0]), row: (hours, predictions[0][:, 0])}
         panels.append(Panel(f"{bearing}: the last 20%, first seed", "Age, h", "Share of life left", lines))
     publish(request, f"ffe-informer-{table}", metrics)
+    if table != "models":  # too many rows to follow as curves
+        dots = {name: ([metrics[f"MAE/{row}/{name}"] for row in rows][::-1], list(rows)[::-1]) for name in chosen}
+        panels = [Panel("The last 20% of each run", "MAE of the standardized label", "", dots, dots=True)]
     draw(request.report, panels)
 
 

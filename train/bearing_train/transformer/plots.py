@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from bearing_edge.errors import BearingEdgeError
 
 FORMATS = (".png", ".svg", ".pdf")
+TRUTHS = ("true", "measured")
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Panel:
     x_label: str
     y_label: str
     lines: Mapping[str, tuple[ArrayLike, ArrayLike]]
+    dots: bool = False
 
 
 def check_report(path: Path | None) -> None:
@@ -31,12 +33,16 @@ def draw(path: Path | None, panels: list[Panel]) -> None:
         return
     columns = min(2, len(panels))
     rows = -(-len(panels) // columns)
-    figure = Figure(figsize=(12, 3.2 * rows), layout="constrained")
+    figure = Figure(figsize=(14, (5 if panels[0].dots else 3.2) * rows), layout="constrained")
     for number, panel in enumerate(panels, 1):
         axes = figure.add_subplot(rows, columns, number, xlabel=panel.x_label, ylabel=panel.y_label)
         axes.set_title(panel.title, parse_math=False)
         for label, (x, y) in panel.lines.items():
-            axes.plot(x, y, label=label, linewidth=1)
-        axes.legend(fontsize="x-small", ncols=2)
+            if label.lower() in TRUTHS:
+                axes.plot(x, y, "k--", label=label, linewidth=1, zorder=3)
+            else:
+                axes.plot(x, y, "o" if panel.dots else "-", label=label, linewidth=1)
+        axes.grid(alpha=0.3)
+        axes.legend(fontsize="x-small", loc="upper left", bbox_to_anchor=(1, 1))
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=80)
