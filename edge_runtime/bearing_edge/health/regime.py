@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -100,9 +100,9 @@ class Regime:
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "Regime":
-        arrays = {name: np.array(value, np.float32) for name, value in saved.items() if isinstance(value, list)}
-        arrays["samples"] = arrays["samples"].reshape(-1, *arrays["level"].shape)
-        return cls(**saved | arrays)
+        values = saved | {name: np.array(rows, np.float32) for name, rows in saved.items() if isinstance(rows, list)}
+        values["samples"] = values["samples"].reshape(-1, *values["level"].shape)
+        return cls(**cast(dict[str, Any], values))
 
 
 def _limit(sigma: Floats) -> Floats:

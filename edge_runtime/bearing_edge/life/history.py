@@ -93,7 +93,10 @@ class History:
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "History":
-        return cls(**saved | {"present": np.array(saved["present"], np.float32), "usual": np.array(saved["usual"])})
+        history = cls(**saved)
+        history.present, history.usual = np.array(saved["present"], np.float32), np.array(saved["usual"])
+        history.time_at_rise = list(history.time_at_rise)
+        return history
 
 
 def _step(rise: float) -> int:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,7 +80,7 @@ class _Machine:
         tones = tones_g @ np.sin(2 * np.pi * np.outer([1, 2, 3], turns))
         return np.fft.irfft(spectrum, scenario.samples) * (HEALTHY_G * level * random.lognormal(0, 0.02)) + tones
 
-    def _impacts(self, shaft_hz: float) -> NDArray[np.float64]:
+    def _impacts(self, shaft_hz: float) -> NDArray[Any]:
         """One impulse each time a rolling element meets the defect, scaled to an RMS of about 1."""
         scenario, random, orders = self.scenario, self.random, self.scenario.bearing
         # A defect that turns with the shaft or the cage passes in and out of the load zone.
@@ -100,6 +101,6 @@ class _Machine:
         return train * math.sqrt(scenario.rate_hz / impact_hz)
 
 
-def _unit_gain(path: NDArray[np.complex128]) -> NDArray[np.complex128]:
+def _unit_gain(path: NDArray[Any]) -> NDArray[Any]:
     """Scale each row so that white noise passes with its RMS unchanged."""
     return path / np.sqrt(np.mean(np.abs(path) ** 2, axis=-1, keepdims=True))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bearing_edge.health.condition import Condition
 from bearing_edge.life.history import INPUTS
@@ -21,7 +22,7 @@ class Examples:
     """One row for each snapshot of a run at which the life is asked for."""
 
     run: Run
-    snapshots: Doubles
+    snapshots: NDArray[np.intp]
     inputs: Floats
     scale_s: Doubles
     scored: Mask
