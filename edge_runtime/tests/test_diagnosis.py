@@ -89,7 +89,9 @@ NOT_THE_BEARING = {
 @pytest.mark.parametrize("cause", NOT_THE_BEARING)
 def test_other_vibration_is_not_bearing_impacts(cause, seconds, count, machine):
     rigs = (Rig(seed, seconds) for seed in range(count))
-    assert set(findings((rig.sound + NOT_THE_BEARING[cause](rig) for rig in rigs), machine)) == {Finding()}
+    found = findings((rig.sound + NOT_THE_BEARING[cause](rig) for rig in rigs), machine)
+    assert not any(finding.impacts for finding in found)
+    assert found[-1] == Finding()
 
 
 @pytest.mark.parametrize("cause", ["nothing", "unbalance", "misalignment", "gear mesh", "mains hum", "knock"])
@@ -102,6 +104,21 @@ def test_a_fault_is_named_through_other_vibration(cause):
         for rig in rigs
     )
     assert findings(signal, PUMP)[-1].fault == "outer_race"
+
+
+@pytest.mark.parametrize("moment", [0, 10])
+def test_one_bouncing_knock_among_quiet_snapshots_is_not_a_train(moment):
+    quiet, rig = [Rig(seed, 0.1).sound for seed in range(14)], Rig(99, 0.1)
+    for gap_s in np.linspace(0.004, 0.013, 12):
+        signal = list(quiet)
+        signal[moment] = quiet[moment] + 20 * rig.blows([0.04, 0.04 + gap_s])
+        assert not any(finding.impacts for finding in findings(signal, PUMP))
+
+
+def test_one_short_snapshot_is_inconclusive():
+    (finding,) = findings(simulated(snapshots=1), Machine(rpm=1797, bearing=BALLS_9))
+    assert not finding.impacts
+    assert "too little signal" in finding.evidence
 
 
 def test_impacts_with_no_slip_at_all_are_named():

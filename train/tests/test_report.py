@@ -93,7 +93,9 @@ def test_analyze_reports_on_a_lone_file(tmp_path, cli, show):
     ("snapshots", "headline"), [(1, "No bearing fault found"), (60, "Healthy")], ids=["lone", "with a baseline"]
 )
 def test_a_sound_bearing_with_no_machine_file(tmp_path, show, snapshots, headline):
-    page = show(written(tmp_path, simulate(replace(LIFE, fault=None, stops=(), snapshots=snapshots)), Machine()))
+    page = show(
+        written(tmp_path, simulate(replace(LIFE, fault=None, stops=(), snapshots=snapshots, samples=25_600)), Machine())
+    )
     assert page.inner_text("#verdict h2") == headline
     assert "Give the speed" in page.inner_text("#envelope")
 

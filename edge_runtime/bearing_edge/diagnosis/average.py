@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from bearing_edge.diagnosis.envelope import TINY, Demodulator
+from bearing_edge.diagnosis.envelope import TINY, USUAL_SHAFT_HZ, Demodulator
 from bearing_edge.snapshot import Floats
 
 MEMORY_S = 6.0  # of signal
 FEWEST_SEGMENTS, MOST_SEGMENTS = 5, 20
+FIRM_SEGMENTS, FIRM_REVOLUTIONS = 6, 12
 MARKS = 32
+ROOT_EFFICIENCY = 0.84  # a mean of the cube roots of noise scatters as a plain mean of this share of them
 
 
 class Average:
@@ -28,19 +30,30 @@ class Average:
         self._marks: list[list[int]] = []
         """A few levels of each recent snapshot, by which it would be known again."""
         # Half precision halves what is written to the SD card, and a restart then changes no later finding.
-        self._amplitude = np.zeros((len(self.bands) + 1, self.demodulator.bins), np.float16)
+        self._root = np.zeros((len(self.bands) + 1, self.demodulator.bins), np.float16)
 
     @property
     def power(self) -> Floats:
         """(bands + 1, bins): squared depths of modulation, and in the last row squared g."""
-        return np.square(self._amplitude, dtype=np.float32)
+        root = self._root.astype(np.float32)
+        return root * root * root
+
+    @property
+    def is_fragile(self) -> bool:
+        """Whether it holds so little signal that one bouncing knock could pass for a train."""
+        revolutions = self.segments * (self.shaft_hz or USUAL_SHAFT_HZ) / self.bin_hz
+        return self.segments < FIRM_SEGMENTS and revolutions < FIRM_REVOLUTIONS
 
     def add(self, power: Floats, segments: float) -> None:
         if self._is_repeat(power):
             return
         share = segments / (self.weight + segments)
-        self._amplitude = np.sqrt((1 - share) * self.power + share * power).clip(max=6e4).astype(np.float16)
-        self.segments = 1 / ((1 - share) ** 2 / self.segments + share**2 / segments)
+        # Cube roots, so that one snapshot cannot make lines by itself, as the ripples of a bouncing knock would.
+        root = (1 - share) * self._root.astype(np.float32) + share * np.cbrt(power)
+        self._root = np.minimum(root, 6e4).astype(np.float16)
+        self.segments = 1 / (
+            (1 - share) ** 2 / self.segments + share**2 / (segments * (ROOT_EFFICIENCY if self.weight else 1))
+        )
         self.weight = min(self.weight + segments, self.memory)
 
     def clear(self) -> None:
@@ -60,7 +73,7 @@ class Average:
             "weight": self.weight,
             "segments": self.segments,
             "marks": [list(mark) for mark in self._marks],
-            "amplitude": b2a_base64(self._amplitude.astype("<f2").tobytes(), newline=False).decode(),
+            "root": b2a_base64(self._root.astype("<f2").tobytes(), newline=False).decode(),
         }
 
     @classmethod
@@ -68,5 +81,5 @@ class Average:
         average = cls(*saved["sensor"])
         average.weight, average.segments = saved["weight"], saved["segments"]
         average._marks = [list(mark) for mark in saved["marks"]]
-        average._amplitude = np.frombuffer(a2b_base64(saved["amplitude"]), "<f2").reshape(average._amplitude.shape)
+        average._root = np.frombuffer(a2b_base64(saved["root"]), "<f2").reshape(average._root.shape)
         return average

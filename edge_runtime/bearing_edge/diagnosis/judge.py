@@ -56,10 +56,11 @@ def judge(average: Average, bearing: FaultOrders | None, measured: bool, held: F
     possible = bearing and average.shaft_hz
     if bearing and shaft and possible:
         obstacle = obstacle_to_naming(average, bearing, shaft)
-        if not obstacle and (named := name_fault(seen.trains, bearing, shaft, held.fault)):
+        if not obstacle and not average.is_fragile and (named := name_fault(seen.trains, bearing, shaft, held.fault)):
             return Finding(True, named[1], named_evidence(*named, bearing, shaft))
-    if not shaft and average.segments < LEAST_BLIND_S * average.bin_hz and not held.impacts:
-        return Finding()
+    if average.is_fragile or (not shaft and average.segments < LEAST_BLIND_S * average.bin_hz):
+        obstacle = obstacle if possible and obstacle else "there is too little signal so far; a second or more is best"
+        return Finding(evidence=f"No fault can be named: {obstacle}.")
     least = HOLD if held.impacts else 1.0
     for train in seen.trains:
         if train.strength >= least and train.line.hz >= lowest_hz(shaft) and not may_turn_with_shaft(train.line, shaft):

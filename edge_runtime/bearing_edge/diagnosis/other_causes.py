@@ -47,9 +47,12 @@ def turns_with_shaft(train: Train, shaft: Shaft | None) -> bool:
 
 
 def may_turn_with_shaft(line: Line, shaft: Shaft | None) -> bool:
-    """Whether a nominal speed, which nothing has confirmed, leaves room for this line to be a whole order."""
-    if shaft is None or shaft.error_hz:
+    """Whether the speed is so uncertain that this line could be a whole order, though it does not look like one."""
+    if shaft is None:
         return False
+    if shaft.error_hz:
+        order = line.hz / shaft.hz
+        return order > HIGHEST_UNTOLD_ORDER and bool(line.is_multiple(shaft.hz, 4 * shaft.error_hz))
     return int(line.hz / (NOMINAL_RANGE[0] * shaft.hz)) >= line.hz / (NOMINAL_RANGE[1] * shaft.hz)
 
 
