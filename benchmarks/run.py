@@ -91,7 +91,7 @@ def main() -> None:
         "float32_frames": (list(as_frames(life, Encoder())),),
         "frames_of_128_samples": (list(as_frames(life, Encoder(128), G_PER_COUNT)),),
         "pcm": (list(as_pcm(life, G_PER_COUNT)), "--format", "pcm", "--channels", 2, "--scale", G_PER_COUNT, *STREAM),
-        "text": (list(as_text(life[::10])), "--format", "text", *STREAM),
+        "text": (list(as_text(life[::10]))[1:], "--format", "text", *STREAM),
     }
     for name, arguments in variants.items():
         seconds, metrics[f"{name}_peak_rss_mb"] = measure(*arguments)

@@ -44,6 +44,7 @@ def as_frames(snapshots: Iterable[Snapshot], encoder: Encoder, g_per_count: floa
 
 def as_text(snapshots: Iterable[Snapshot]) -> Iterator[Sending]:
     """In g. Nine digits give back any float32 exactly."""
+    yield Sending(b"\r\n", None)  # A reader may skip its first line, in case it joined halfway through one.
     for snapshot in gapless(snapshots):
         lines = io.BytesIO()
         np.savetxt(lines, snapshot.samples_g.T, "%.9g", ",", "\r\n")

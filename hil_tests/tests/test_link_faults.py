@@ -4,6 +4,8 @@ import socket
 from contextlib import closing
 from dataclasses import replace
 
+import pytest
+
 from bearing_data.simulator import Scenario, simulate
 from bearing_edge.link.wire import Encoder
 from bearing_hil import FAULTS
@@ -65,14 +67,28 @@ def test_a_replugged_sensor_is_found_again_with_its_state_and_no_leak(offline, t
         assert len(set(held)) == 1
 
 
-def test_a_closed_pty_is_not_reopened_when_its_number_goes_to_another_program():
-    with Rig("--timeout", 0.3) as rig:
-        rig.line.close()
-        rig.wait_until(lambda: "has closed" in rig.stderr)
-        with closing(Pty()):
+@pytest.mark.parametrize("through_a_link", [False, True])
+def test_a_closed_pty_is_not_reopened_when_its_number_goes_to_another_program(tmp_path, through_a_link):
+    with closing(Pty()) as line:
+        (tmp_path / "sensor").symlink_to(line.name)
+        with Rig("--timeout", 0.3, line=line, sensor=str(tmp_path / "sensor") if through_a_link else None) as rig:
+            line.close()
+            rig.wait_until(lambda: "disconnected" in rig.stderr or "has closed" in rig.stderr)
+            line.plug()
             seen = len(rig.verdicts)
             rig.wait_until(lambda: len(rig.verdicts) > seen + 2)
-        assert "is back" not in rig.stderr and rig.stop() == 0
+            assert "is back:" not in rig.stderr
+
+
+def test_a_flapping_link_does_not_flood_the_log():
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        Rig("--timeout", 600, sensor=f"socket://127.0.0.1:{server.getsockname()[1]}") as rig,
+    ):
+        for _ in range(4):
+            server.accept()[0].close()
+        assert rig.stop() == 0
+        assert (len(rig.verdicts), len(rig.stderr.splitlines())) == (1, 3)
 
 
 def test_a_socket_is_read_from_its_first_byte_and_reconnected(offline):

@@ -20,7 +20,8 @@ _BACKLOG_BYTES = 1 << 24
 def record(out: Path, source: SensorOptions, limit: int | None) -> None:
     """Save a sensor's snapshots, losslessly, for train, analyze and replay.
 
-    OUT is a new .brg file. To keep every sample of a continuous stream, make --interval equal to --window.
+    OUT is a new .brg file, or a folder to put one in.
+    To keep every sample of a continuous stream, make --interval equal to --window.
     """
     stopping = Stopping()
 
@@ -28,7 +29,10 @@ def record(out: Path, source: SensorOptions, limit: int | None) -> None:
     from bearing_edge.link.sensor import Sensor
     from bearing_edge.snapshot import Snapshot
 
-    if out.suffix not in ("", ".brg"):
+    if out.is_dir() or not out.suffix:
+        out.mkdir(exist_ok=True)
+        out /= "recording.brg"
+    if out.suffix.lower() != ".brg":
         raise BearingEdgeError(f"A recording holds frames, not {out.suffix} data. Name it {out.with_suffix('.brg')}.")
     with closing(Recorder(out)) as recorder, closing(Sensor(source, stopping, _BACKLOG_BYTES)) as sensor:
         decoder = sensor.decoder

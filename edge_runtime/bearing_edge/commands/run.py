@@ -1,6 +1,7 @@
 """`bearing-edge run`: the monitor."""
 
 import os
+import sys
 from pathlib import Path
 
 import click
@@ -52,6 +53,8 @@ def run(
     Prints a verdict for each snapshot: a live view on a terminal, else JSON Lines. Ctrl-C saves and stops.
     """
     stopping = Stopping()
+    if sys.stdout is None:  # Started with it closed: the port would get its number, and the sensor the verdicts.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
     from contextlib import closing
 

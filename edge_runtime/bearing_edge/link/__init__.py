@@ -1,1 +1,5 @@
 """From a sensor's bytes to snapshots."""
+
+WINDOW_S = 1.0
+INTERVAL_S = 10.0
+"""How a continuous stream is cut into snapshots, unless told otherwise."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +47,13 @@ def attached() -> list[Adapter]:
     return adapters
 
 
+def _linked_ns(name: str) -> int | None:
+    with suppress(OSError):
+        if stat.S_ISLNK((status := os.lstat(name)).st_mode):
+            return status.st_ctime_ns
+    return None
+
+
 class Identity:
     """Which sensor a port's name meant when it was first opened."""
 
@@ -53,7 +61,9 @@ class Identity:
         self.name = name
         self._adapter: Adapter | None = None
         self._has_twin = False
-        if not is_url(name) and not is_pty(name):
+        self.is_pty = is_pty(name)
+        self._linked_ns = _linked_ns(name) if self.is_pty else None
+        if not is_url(name) and not self.is_pty:
             device = os.path.realpath(name)
             self._adapter = next((adapter for adapter in attached() if adapter.device == device), None)
             self.look_for_twin()
@@ -63,9 +73,16 @@ class Identity:
         if own := self._adapter:
             self._has_twin |= any(other.unit == own.unit and other.socket != own.socket for other in attached())
 
+    def reopened(self) -> None:
+        self._linked_ns = _linked_ns(self.name)
+
     def find(self) -> str | None:
         """The name under which the same sensor is to be found now."""
         own = self._adapter
+        if self.is_pty:
+            # A closed pty's number goes to the next program that asks, such as somebody's terminal. Only a link that
+            # was made anew leads to the sensor.
+            return self.name if _linked_ns(self.name) not in (None, self._linked_ns) else None
         if own is None:
             return self.name
         alike = [adapter for adapter in attached() if adapter.unit == own.unit]
@@ -81,7 +98,7 @@ class Identity:
         """The serial number, else the USB socket, else the name. `folder` remembers which serial numbers are shared."""
         own = self._adapter
         if own is None:
-            return "pty" if is_pty(self.name) else self.name
+            return "pty" if self.is_pty else self.name
         if own.serial and self._owns_serial(own, folder / f".{quote(own.unit, safe='')}.json"):
             return own.unit
         return f"usb-socket-{own.socket}"

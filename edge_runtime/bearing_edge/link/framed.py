@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from bearing_edge.link.assembly import INTERVAL_S, WINDOW_S, Layout, Windows, length_trouble
+from bearing_edge.link import INTERVAL_S, WINDOW_S
+from bearing_edge.link.assembly import Layout, Windows, length_trouble
 from bearing_edge.link.decoder import Decoder
 from bearing_edge.link.scanner import Frame, Scanner
 from bearing_edge.link.wire import FIRST, FLOAT32, LAST, MAX_PAYLOAD, OVERRUN, RAIL

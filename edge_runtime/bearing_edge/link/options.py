@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 
 import click
 
+from bearing_edge.link import INTERVAL_S, WINDOW_S
+from bearing_edge.link.port import BAUD
+
 
 class SensorOptions(NamedTuple):
     sensor: str
-    baud: int = 1_000_000
+    baud: int = BAUD
     format: str = "frames"
     rate_hz: float | None = None
     g_per_count: float | None = None
     channels: int | None = None
     sample_type: str | None = None
-    window_s: float = 1.0
-    interval_s: float = 10.0
+    window_s: float = WINDOW_S
+    interval_s: float = INTERVAL_S
     timeout_s: float | None = None
 
 
@@ -30,21 +33,20 @@ class Between(click.FloatRange):
         return number
 
 
-_DEFAULTS = SensorOptions("")
 _SECONDS = Between(0.001, 1e6)
 SCALE = Between(1e-20, 1e6)
 
 baud_option = click.option(
     "--baud",
     type=click.IntRange(300, 100_000_000),
-    default=_DEFAULTS.baud,
+    default=BAUD,
     metavar="N",
     help="Speed of the serial line.",
 )
 format_option = click.option(
     "--format",
     type=click.Choice(["frames", "text", "pcm"]),
-    default=_DEFAULTS.format,
+    default="frames",
     help="BRG1 frames, a text line for each sample, or bare samples.",
 )
 
@@ -70,7 +72,7 @@ _OPTIONS = (
         "--window",
         "window_s",
         type=_SECONDS,
-        default=_DEFAULTS.window_s,
+        default=WINDOW_S,
         metavar="S",
         help="Length of the snapshots cut from a continuous stream.",
     ),
@@ -78,7 +80,7 @@ _OPTIONS = (
         "--interval",
         "interval_s",
         type=_SECONDS,
-        default=_DEFAULTS.interval_s,
+        default=INTERVAL_S,
         metavar="S",
         help="Time from the start of one such snapshot to the next.",
     ),

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bearing_edge.errors import BearingEdgeError
-from bearing_edge.link.assembly import INTERVAL_S, WINDOW_S, Layout, Windows, length_trouble
+from bearing_edge.link import INTERVAL_S, WINDOW_S
+from bearing_edge.link.assembly import Layout, Windows, length_trouble
 from bearing_edge.link.decoder import Decoder
 from bearing_edge.link.wire import DTYPES, FLOAT32
 from bearing_edge.snapshot import Snapshot

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import serial
 
@@ -64,11 +65,23 @@ def open_port(name: str, baud: int = BAUD) -> serial.Serial:
         port.open()
     except (OSError, ValueError, TypeError, KeyError, termios.error) as error:
         raise _explain(name, baud, error) from error
-    if not is_url(name) and not is_pty(name):
+    if connection := getattr(port, "_socket", None):
+        _keep_alive(connection)
+    elif not is_url(name) and not is_pty(name):
         # Keeps out programs that take no lock. On a pty it would outlive this process.
         with suppress(OSError):
             fcntl.ioctl(port.fileno(), termios.TIOCEXCL)
     return port
+
+
+def _keep_alive(connection: Any) -> None:
+    """The host only listens, so it would never learn that a serial server has lost power and forgotten it."""
+    import socket
+
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    with suppress(AttributeError):  # Not Linux.
+        for option, value in (socket.TCP_KEEPIDLE, 20), (socket.TCP_KEEPINTVL, 5), (socket.TCP_KEEPCNT, 4):
+            connection.setsockopt(socket.IPPROTO_TCP, option, value)
 
 
 def open_when_free(name: str, baud: int, notify: Callable[[str], None], stopping: Callable[[], bool]) -> serial.Serial:

@@ -5,13 +5,12 @@ import os
 import select
 import threading
 import time
-from collections import deque
 from contextlib import suppress
 
 import serial
 
-_READ_SIZE = 1 << 16
 _TERMINAL_READ = 4095
+_CHUNK = 4 * _TERMINAL_READ
 _STANDBY_S = 0.005
 """The kernel holds 4 kB for a UART, which is 20 ms at 2 Mbaud."""
 BACKLOG_BYTES = 1 << 18
@@ -29,7 +28,7 @@ class Reader:
     """
 
     def __init__(self, port: serial.Serial, backlog_bytes: int = BACKLOG_BYTES) -> None:
-        self._port, self._limit = port, backlog_bytes
+        self._port = port
         self._poll = select.poll()
         try:
             self._fd = port.fileno()
@@ -38,8 +37,9 @@ class Reader:
             self._fd, port.timeout = -1, 0.1
         self._is_terminal = os.isatty(self._fd)
         self._lock = threading.Lock()
-        self._backlog: deque[bytes] = deque()
-        self._backlog_bytes = 0
+        # One ring rather than a queue of chunks, whose coming and going would fragment the heap.
+        self._ring = memoryview(bytearray(backlog_bytes))
+        self._oldest = self._held = 0
         self._visited = True
         """Whether the caller has been at the port since the standby last looked."""
         self._ended = False
@@ -49,43 +49,35 @@ class Reader:
     def read(self, timeout_s: float) -> bytes:
         """The next bytes; none if the line stays idle for `timeout_s`."""
         with self._lock:
-            self._take_in(0 if self._backlog else timeout_s)
+            self._take_in(0 if self._held else timeout_s)
             self._visited = True
-            if self._backlog:
-                self._backlog_bytes -= len(self._backlog[0])
-                return self._backlog.popleft()
-            if self._ended:
+            if self._ended and not self._held:
                 raise HangUpError
-            return b""
+            data = bytes(self._ring[self._oldest : self._oldest + min(self._held, _CHUNK)])
+            self._held -= len(data)
+            self._oldest = (self._oldest + len(data)) % len(self._ring) if self._held else 0
+            return data
 
     def close(self) -> None:
         self._ended = True
         self._standby.join()
         self._port.close()
 
-    def _take_in(self, timeout_s: float) -> bool:
-        if self._ended or self._backlog_bytes >= self._limit or not (data := self._read_port(timeout_s)):
-            return False
-        self._backlog.append(data)
-        self._backlog_bytes += len(data)
-        return True
+    def _take_in(self, timeout_s: float) -> int:
+        start = (self._oldest + self._held) % len(self._ring)
+        room = self._ring[start : start + min(len(self._ring) - self._held, _CHUNK)]
+        size = self._read_port(room, timeout_s) if room and not self._ended else 0
+        self._held += size
+        return size
 
-    def _read_descriptor(self) -> bytes:
-        """A terminal gives 4 kB at most to each read. Taking all that waits saves passes through the decoder."""
-        chunks = [os.read(self._fd, _READ_SIZE)]
-        with suppress(OSError):  # The next read meets it again.
-            while len(chunks[-1]) == _TERMINAL_READ and len(chunks) < _READ_SIZE // _TERMINAL_READ:
-                chunks.append(os.read(self._fd, _TERMINAL_READ))
-        return b"".join(chunks)
-
-    def _read_port(self, timeout_s: float) -> bytes:
+    def _read_port(self, room: memoryview, timeout_s: float) -> int:
         try:
             if self._fd < 0:
-                return self._port.read(_READ_SIZE) if timeout_s or self._port.in_waiting else b""
+                return self._port.readinto(room) if timeout_s or self._port.in_waiting else 0
             if not (events := self._poll.poll(timeout_s * 1000)):
-                return b""
-            if data := self._read_descriptor():
-                return data
+                return 0
+            if size := self._read_descriptor(room):
+                return size
             self._ended = not self._is_terminal or events[0][1] != select.POLLIN
         except BlockingIOError:
             pass
@@ -93,7 +85,16 @@ class Reader:
             self._ended = True
         if not self._ended:
             time.sleep(min(timeout_s, 0.02))  # Readable, yet empty: another program took the bytes. Do not spin.
-        return b""
+        return 0
+
+    def _read_descriptor(self, room: memoryview) -> int:
+        """A terminal gives 4 kB at most to each read. Taking all that waits saves passes through the decoder."""
+        size = last = os.readv(self._fd, [room])
+        with suppress(OSError):  # The next read meets it again.
+            while last == _TERMINAL_READ and size < len(room):
+                last = os.readv(self._fd, [room[size:]])
+                size += last
+        return size
 
     def _stand_by(self) -> None:
         while not self._ended:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from bearing_edge.errors import BearingEdgeError
 from bearing_edge.link.adapters import Identity
@@ -11,7 +10,7 @@ from bearing_edge.link.decoder import Decoder
 from bearing_edge.link.framed import FrameDecoder
 from bearing_edge.link.options import SensorOptions
 from bearing_edge.link.pcm import PcmDecoder
-from bearing_edge.link.port import is_pty, open_port, open_when_free
+from bearing_edge.link.port import open_port, open_when_free
 from bearing_edge.link.reader import BACKLOG_BYTES, HangUpError, Reader
 from bearing_edge.link.silence import Silence
 from bearing_edge.link.text import TextDecoder
@@ -53,12 +52,11 @@ class Sensor:
         name = options.sensor
         self._reader: Reader | None = Reader(open_when_free(name, options.baud, warn, stopping), backlog_bytes)
         self.identity = Identity(name)
-        # The number of a closed pty goes to the next program that wants one, such as somebody's terminal.
-        self._can_return = not is_pty(name) or Path(name).is_symlink()
         self._silence = Silence(
             name, self.decoder, options.timeout_s, max(options.interval_s, options.window_s), time.monotonic()
         )
         self._reported = ""
+        self._flapping = False
         self._early = self._join(self._reader)
 
     def events(self) -> Iterator[Snapshot | str | None]:
@@ -102,14 +100,16 @@ class Sensor:
         if self._reader:
             return self._reader.read(timeout_s)
         time.sleep(timeout_s)
-        if timeout_s and self._can_return and (name := self.identity.find()):
+        if timeout_s and (name := self.identity.find()):
             try:
                 self._reader = Reader(open_port(name, self._options.baud), self._backlog_bytes)
             except BearingEdgeError as error:
                 self._silence.cause = f"The sensor is still disconnected. {error}"
             else:
                 self._silence.cause = ""
-                warn(f"The sensor is back: listening on {name}.")
+                self.identity.reopened()
+                if not self._flapping:
+                    warn(f"The sensor is back: listening on {name}.")
                 return self._join(self._reader)
         return b""
 
@@ -122,14 +122,15 @@ class Sensor:
         self.decoder.rejoin(midway=bool(early))
         return early
 
-    def _hang_up(self) -> str:
+    def _hang_up(self) -> str | None:
+        """The reason to report, unless the link is only flapping."""
         self.close()  # While the old handle is open, the adapter would come back under a new name.
         self.identity.look_for_twin()
         name = self._options.sensor
-        if self._can_return:
-            self._silence.cause = (
-                f"The sensor on {name} was disconnected. Check its cable; monitoring resumes when it is back."
-            )
+        if name.startswith("/dev/pts/"):
+            cause = f"The program that played the sensor has closed {name}. Start again on its new port."
         else:
-            self._silence.cause = f"The program that played the sensor has closed {name}. Start again on its new port."
-        return self._silence.cause
+            cause = f"The sensor on {name} was disconnected. Check its cable; monitoring resumes when it is back."
+        self._silence.cause = cause
+        self._flapping = cause == self._reported
+        return None if self._flapping else cause

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bearing_edge.link.assembly import INTERVAL_S, WINDOW_S, Layout
+from bearing_edge.link import INTERVAL_S, WINDOW_S
+from bearing_edge.link.assembly import Layout
 from bearing_edge.link.pcm import UnframedDecoder
 from bearing_edge.link.wire import FLOAT32
 from bearing_edge.snapshot import MAX_CHANNELS, Floats, Snapshot

@@ -70,6 +70,6 @@ class Console:
         self.flush(2000)
 
     def _complain(self, cause: str) -> None:
-        if not self._failing:
-            self._failing = True
+        if not self._failing and select.select([], [2], [], 0)[1]:  # Stderr may lead to the same stuck reader.
             warn(f"{cause}. Monitoring goes on, and the oldest unwritten verdicts are dropped.")
+        self._failing = True

@@ -58,7 +58,7 @@ def test_a_hang_up_is_reported(pty):
 def test_a_port_that_is_readable_but_gives_nothing_does_not_spin(pty, monkeypatch):
     sensor, name = pty
     with closing(Reader(port.open_port(name))) as source:
-        monkeypatch.setattr(reader.os, "read", lambda *_: b"")
+        monkeypatch.setattr(reader.os, "readv", lambda *_: 0)
         sensor.write(b"taken by another program")
         end_s, reads = time.monotonic() + 0.3, 0
         while time.monotonic() < end_s:
