@@ -63,6 +63,7 @@ def tiny_bundle(simulated_lives, tmp_path_factory):
         folder = tmp_path_factory.mktemp(model)
         settings = [f"--set={setting}" for setting in (*TINY[model], "training.epochs=2")]
         command("train", "--model", model, *simulated_lives, *settings, "--out", folder / "checkpoint")
-        return folder / "bundle", command("export", folder / "checkpoint", folder / "bundle")
+        # By default the choice of file would depend on this machine's timing.
+        return folder / "bundle", command("export", folder / "checkpoint", folder / "bundle", "--prefer=float")
 
     return make

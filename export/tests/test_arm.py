@@ -44,9 +44,9 @@ def replay_on(python, monkeypatch, recording, backend, folders=()):
     for verdict, wanted in zip(verdicts, expected, strict=True):
         assert {key: verdict[key] for key in EXACT} == {key: wanted[key] for key in EXACT}
         for key in NUMBERS:
-            assert numbers(verdict[key]) == pytest.approx(numbers(wanted[key]), rel=0.02, nan_ok=True), (key, verdict)
+            assert numbers(verdict[key]) == pytest.approx(numbers(wanted[key]), rel=0.01, nan_ok=True), (key, verdict)
         found = numbers(verdict["models"])
-        assert found == pytest.approx(numbers(wanted["models"]), rel=0.03, abs=0.005, nan_ok=True), verdict
+        assert found == pytest.approx(numbers(wanted["models"]), rel=0.01, abs=0.001, nan_ok=True), verdict
     return verdicts
 
 

@@ -20,7 +20,7 @@ def test_a_trained_model_exports_and_answers_alike_on_both_back_ends(tiny_bundle
         *_, last = map(monitor.update, open_recording(simulated_lives[0]))
         answers.append(last["rul_s"] if model in LIFE_MODELS else last["models"][model])
     assert None not in answers[0].values()
-    assert answers[0] == pytest.approx(answers[1], rel=0.03, abs=0.005)
+    assert answers[0] == pytest.approx(answers[1], rel=0.01, abs=0.001)
 
 
 def test_run_refuses_the_wrong_sensor_by_name(tiny_bundle):

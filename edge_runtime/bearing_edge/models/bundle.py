@@ -105,4 +105,5 @@ def load_bundles(paths: Iterable[str | Path] = (), backend: str = "auto") -> lis
         if job in by_job:
             raise BearingEdgeError(f"{by_job[job].folder} and {path} are both {job} models. Give only one of them.")
         by_job[job] = bundle
-    return [by_job.pop("life", None) or Bundle(SHIPPED, backend), *by_job.values()]
+    life = by_job.pop("life") if "life" in by_job else Bundle(SHIPPED, backend)
+    return [life, *by_job.values()]

@@ -48,7 +48,7 @@ def _start_onnx(backend: str, content: bytes) -> Infer:
 
     providers = ["CPUExecutionProvider"]
     gpu = GPU_PROVIDERS.get(backend)
-    if gpu in onnxruntime.get_available_providers():
+    if gpu and gpu in onnxruntime.get_available_providers():
         # An Orin would round products to TF32, which is coarser than the test vectors allow.
         os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
         providers.insert(0, gpu)
