@@ -12,7 +12,7 @@ from bearing_edge.health.reading import Reading
 from bearing_edge.health.regime import LEARNING_SNAPSHOTS
 from bearing_edge.life.history import History
 from bearing_edge.life.model import LifeModel
-from bearing_edge.signal.levels import FLOOR, RMS
+from bearing_edge.signal.levels import BANDS, FLOOR, RMS
 from bearing_edge.verdict import Life, State
 
 STEADY = math.log(1.2)
@@ -51,36 +51,41 @@ class Condition:
         if alarms.level is None and self.baselines.discard_standstill(reading):
             self.history = History()
         excess = self.baselines.compare(reading, step_s, healthy=alarms.level is None and not finding.impacts)
-        regime = self.baselines.current
-        history = self.history
+        regime, history = self.baselines.current, self.history
         history.add(excess, step_s)
         armed = history.count >= LEARNING_SNAPSHOTS
         history.began_damaged |= finding.impacts and not armed
 
         margins = excess - regime.limit
         worst = int(margins.argmax())
-        risen, rms, floor = excess.item(worst), max(excess[:, RMS].tolist()), max(excess[:, FLOOR].tolist())
-        steady = floor > STEADY or rms - floor < EVEN
+        loudest = excess.max(axis=0).tolist()
+        rms, self.floor = loudest[RMS], loudest[FLOOR]
+        steady = self.floor > STEADY or rms - self.floor < EVEN
         alarms.weigh(margins.item(worst) if armed else -math.inf, steady, finding.impacts)
 
-        self.severe, self.floor = armed and rms > SEVERE and (steady or alarms.level is not None), floor
+        self.severe = armed and rms > SEVERE and (steady or alarms.level is not None)
         trendless = not history.span_s or (history.began_damaged and rms < SEVERE)
-        life, failing = None, False
-        if self._life and (alarms.level or self.severe):
-            life = self._life.estimate(history, reading.levels)
-            life_share = life["p50"] / (history.span_s or 1e-9)
-            ending = self.severe and self._life.danger.is_met(life_share, finding.impacts, floor)
-            failing = ending or (alarms.level is not None and not trendless and life["p10"] < self._lead_time_s)
+        life, failing = self._outlook(reading, finding, trendless)
         alarms.weigh_danger(failing, recovered=rms < STEADY)
 
-        indicator = round(math.exp(risen), 3) if armed else None
+        indicator = round(math.exp(max(rms, *loudest[BANDS])), 3) if armed else None
         if alarms.level:
+            risen = excess.item(worst)
             rise = reasons.rise(worst, risen, reading.rate_hz) if armed and risen > EVEN else ""
             caveat = reasons.trendless(history.span_s) if trendless else ""
             return Judgement(alarms.level, reasons.damaged(alarms.level, rise, finding, caveat), indicator, life)
         if regime.seen <= LEARNING_SNAPSHOTS:
             return Judgement("learning", reasons.learning(regime, finding))
         return Judgement("healthy", reasons.healthy(regime, finding), indicator)
+
+    def _outlook(self, reading: Reading, finding: Finding, trendless: bool) -> tuple[Life | None, bool]:
+        """The life left, where anything is wrong; and whether it is short enough to count towards `danger`."""
+        if not self._life or not (self.alarms.level or self.severe):
+            return None, False
+        life = self._life.estimate(self.history, reading.levels)
+        life_share = life["p50"] / self.history.span_s if self.history.span_s else math.inf
+        ending = self.severe and self._life.danger.is_met(life_share, finding.impacts, self.floor)
+        return life, ending or (not trendless and life["p10"] < self._lead_time_s)
 
     def dump(self) -> dict[str, Any]:
         return {"baselines": self.baselines.dump(), "history": self.history.dump(), "alarms": asdict(self.alarms)}

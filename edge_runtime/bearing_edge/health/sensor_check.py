@@ -14,7 +14,7 @@ def check_sensor(snapshot: Snapshot) -> tuple[str | None, bool]:
     """Why the snapshot cannot be scored, if it cannot; and whether it touches a rail."""
     clipped = snapshot.clipped
     for number, samples in enumerate(snapshot.samples_g, 1):
-        low, high = samples[samples.argmin()], samples[samples.argmax()]
+        low, high = samples.item(samples.argmin()), samples.item(samples.argmax())
         if not -LARGEST_G < low <= high < LARGEST_G:
             return f"Channel {number} holds NaN or impossible values. Check the sensor's format and scale.", clipped
         at_extremes = np.count_nonzero(samples == low) + np.count_nonzero(samples == high)

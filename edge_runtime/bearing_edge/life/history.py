@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bearing_edge.signal.levels import BANDS, FLOOR, FOURTH, PEAK, RMS
+from bearing_edge.signal.levels import BANDS, COLUMNS, FLOOR, FOURTH, PEAK, RMS
 from bearing_edge.snapshot import Floats
 
 PRESENT = 2048
@@ -31,51 +32,43 @@ INPUTS = RELATIVE_INPUTS + 3
 _LOWEST, _STEP, _STEPS = -1.0, 0.05, 100
 
 
-def _none() -> Floats:
-    return np.zeros((0, 0), np.float32)
-
-
 @dataclass(slots=True, eq=False)
 class History:
-    """Tables are (channels, COLUMNS) of excess over the baseline, as logarithms."""
-
     count: int = 0
     span_s: float = 0.0
     began_damaged: bool = False
     """Impacts were there while the baseline was learned, so the time before the damage is unknown."""
-    present: Floats = field(default_factory=_none)
-    usual: Floats = field(default_factory=_none)
+    means: NDArray[np.float64] = field(default_factory=lambda: np.zeros((3, COLUMNS)))
+    """(3, channels × COLUMNS) of excess over the baseline: at present, as usual, and the first less the second.
+
+    In float64, since over a year a snapshot's weight falls below what float32 can add.
+    """
     rise: float = 0.0
     """How far the typical band is above its usual level. The last stage of damage lifts nearly all bands."""
     trends: list[float] = field(default_factory=lambda: [0.0] * len(TRENDS))
     time_at_rise: list[float] = field(default_factory=lambda: [0.0] * _STEPS)
-    """A histogram of `rise`, weighted as `usual` is."""
+    """A histogram of `rise`, with the weights of the usual level."""
 
     def add(self, excess: Floats, step_s: float) -> None:
-        if self.present.shape != excess.shape:
-            self._fit_channels(excess)
+        if self.means.shape[1] != excess.size:
+            self.means = np.tile(self.means.reshape(3, -1, COLUMNS).mean(axis=1), len(excess))
         before_s, self.span_s, self.count = self.span_s, self.span_s + step_s, self.count + 1
         kept = before_s / self.span_s if self.span_s else 0.0
-        self.present = excess + (self.present - excess) * min(kept**PRESENT, 0.875)
-        # In float64: over a year, a snapshot's weight falls below what float32 can add.
-        self.usual = self.usual + (excess - self.usual) * (1 - kept**USUAL)
-        self.rise = rise = _quarters((self.present - self.usual)[:, BANDS].ravel().tolist())[0]
+        present, usual = min(kept**PRESENT, 0.875), kept**USUAL
+        self.means[2] = excess.ravel()
+        self.means = np.dot(
+            ((present, 0.0, 1 - present), (0.0, usual, 1 - usual), (present, -usual, usual - present)), self.means
+        )
+        self.rise = rise = _quarters(_bands(self.means[2].tolist()))[0]
         self.trends = [rise + (trend - rise) * kept**parts for trend, parts in zip(self.trends, TRENDS, strict=True)]
         self.time_at_rise[_step(rise)] += self.span_s**USUAL - before_s**USUAL
 
-    def _fit_channels(self, excess: Floats) -> None:
-        past = self.usual.mean(axis=0) if self.count else excess
-        self.present, self.usual = excess, np.broadcast_to(past, excess.shape).astype(np.float64)
-
     def inputs(self, levels: Floats) -> tuple[list[float], float]:
         """The network's inputs, and the seconds of which its answer is a multiple. Some time must have passed."""
-        present, risen = self.present.tolist(), (self.present - self.usual).tolist()
+        present, _, risen = self.means.tolist()
         over_baseline = _summary(present)
-        weakest = [
-            min(_quarters(channel[BANDS])[0] for channel in risen),
-            min(channel[FLOOR] for channel in risen),
-            min(channel[RMS] for channel in risen),
-        ]
+        channels = [_quarters(risen[at + BANDS.start : at + BANDS.stop])[0] for at in range(0, len(risen), COLUMNS)]
+        weakest = [min(channels), min(risen[FLOOR::COLUMNS]), min(risen[RMS::COLUMNS])]
         total = self.span_s**USUAL
         shares = [
             sum(self.time_at_rise[_step(rise) :]) / total for rise in (self.rise - 0.2, self.rise - 0.5, 0.3, 0.7)
@@ -83,8 +76,8 @@ class History:
         scale_s = self.span_s * min(1.0, max(shares[0], 1e-9) / USUAL / LEAST_SHARE)
         if self.began_damaged:  # the less it has grown in all this time, the slower it is
             scale_s *= VISIBLE_RISE / min(max(over_baseline[3], VISIBLE_RISE / 100), VISIBLE_RISE)
-        table = levels.tolist()
-        absolute = [math.log(scale_s), sum(row[RMS] for row in table) / len(table), max(row[PEAK] for row in table)]
+        now = levels.ravel().tolist()
+        absolute = [math.log(scale_s), sum(now[RMS::COLUMNS]) / len(levels), max(now[PEAK::COLUMNS])]
         times = [math.log(share + USUAL * LEAST_SHARE) for share in shares]
         return [*_summary(risen), *over_baseline, *weakest, *self.trends, *times, *absolute], scale_s
 
@@ -94,8 +87,7 @@ class History:
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "History":
         history = cls(**saved)
-        history.present, history.usual = np.array(saved["present"], np.float32), np.array(saved["usual"])
-        history.time_at_rise = list(history.time_at_rise)
+        history.means, history.time_at_rise = np.array(saved["means"]), list(saved["time_at_rise"])
         return history
 
 
@@ -113,11 +105,15 @@ def _quarters(values: list[float]) -> tuple[float, float, float]:
     )
 
 
-def _summary(table: list[list[float]]) -> list[float]:
-    """Six figures that do not depend on the number or order of the channels."""
-    return [
-        *_quarters([band for channel in table for band in channel[BANDS]]),
-        max(channel[RMS] for channel in table),
-        sum(channel[FLOOR] for channel in table) / len(table),
-        sum(channel[FOURTH] - channel[RMS] for channel in table) / len(table),
-    ]
+def _bands(table: list[float]) -> list[float]:
+    bands: list[float] = []
+    for start in range(0, len(table), COLUMNS):
+        bands += table[start + BANDS.start : start + BANDS.stop]
+    return bands
+
+
+def _summary(table: list[float]) -> list[float]:
+    """Six figures of a flattened table of levels, which do not depend on the number or order of its channels."""
+    rms = table[RMS::COLUMNS]
+    kurtosis = (sum(table[FOURTH::COLUMNS]) - sum(rms)) / len(rms)
+    return [*_quarters(_bands(table)), max(rms), sum(table[FLOOR::COLUMNS]) / len(rms), kurtosis]

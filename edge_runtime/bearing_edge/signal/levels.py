@@ -21,11 +21,14 @@ BAND_EDGES = (0, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1)
 
 _PARTS = 8
 _QUIET_PART = 2
-_EMPTY_BAND = np.float32(1e-5)
+_EMPTY_BAND = 1e-5
 """Share of the power below which a band holds only leakage and rounding."""
+_SMALLEST = 1e-30
 
 
 class LevelMeter:
+    """With arrays this small the cost is in the number of numpy calls, so the last steps are plain Python."""
+
     def __init__(self, spectrum: Spectrum) -> None:
         self._spectrum = spectrum
         channels, samples = spectrum.centered.shape
@@ -36,23 +39,21 @@ class LevelMeter:
         self._weights = np.full(samples, 1 / samples, np.float32)
         self._bin_squares = np.empty((channels, 2 * spectrum.bins.shape[1]), np.float32)
         self._band_starts = 2 * np.round(np.array(BAND_EDGES[:-1]) * (spectrum.length // 2)).astype(np.intp)
-        self._powers = np.empty((channels, COLUMNS), np.float32)
-        self._roots = np.full(COLUMNS, 0.5, np.float32)
-        self._roots[FOURTH] = 0.25
 
     def measure(self) -> tuple[list[float], Floats]:
         """RMS in g per channel, and the (channels, COLUMNS) levels, of what the spectrum now holds."""
-        squares, powers = self._squares, self._powers
-        np.square(self._spectrum.centered, out=squares)
-        powers[:, RMS] = mean_squares = squares @ self._weights
-        parts = self._parts @ self._part_weights
-        parts.sort()
-        powers[:, FLOOR] = parts[:, _QUIET_PART]
-        powers[:, PEAK] = squares.max(axis=1)
-        powers[:, FOURTH] = np.square(squares, out=squares) @ self._weights
+        squares = np.square(self._spectrum.centered, out=self._squares)
+        powers = squares.dot(self._weights).tolist()
+        parts = (self._parts @ self._part_weights).tolist()
+        peaks = np.maximum.reduce(squares, 1).tolist()
+        fourths = np.square(squares, out=squares).dot(self._weights).tolist()
         np.square(self._spectrum.bins.view(np.float32), out=self._bin_squares)
-        bands = np.add.reduceat(self._bin_squares, self._band_starts, axis=1)
-        powers[:, BANDS] = bands + bands + _EMPTY_BAND * mean_squares[:, None]
-        levels = np.log(np.maximum(powers, np.float32(1e-30)))
-        levels *= self._roots
-        return [math.sqrt(power) for power in mean_squares.tolist()], levels
+        halves = np.add.reduceat(self._bin_squares, self._band_starts, 1).tolist()
+        table = []
+        for power, pieces, peak, fourth, bands in zip(powers, parts, peaks, fourths, halves, strict=True):
+            least = _EMPTY_BAND * power + _SMALLEST
+            overall = power + _SMALLEST, sorted(pieces)[_QUIET_PART] + least, peak + least, math.sqrt(fourth) + least
+            table.append([*overall, *[2 * band + least for band in bands]])
+        levels = np.log(np.array(table, np.float32))
+        levels *= 0.5
+        return list(map(math.sqrt, powers)), levels

@@ -29,5 +29,5 @@ class Spectrum:
         self._mean_weights = np.full((samples, 1), 1 / samples, np.float32)
 
     def fill(self, samples_g: Floats) -> None:
-        np.subtract(samples_g, samples_g @ self._mean_weights, out=self.centered)
+        np.subtract(samples_g, samples_g.dot(self._mean_weights), out=self.centered)
         self.bins = np.fft.rfft(self.centered[:, : self.length], norm="forward").astype(np.complex64, copy=False)

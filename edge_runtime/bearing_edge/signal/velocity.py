@@ -25,4 +25,4 @@ class VelocityMeter:
         bins = self._spectrum.bins[:, self._first - 1 : self._end + 1]
         slopes = bins[:, 1:] - bins[:, :-1]
         windowed = (slopes[:, :-1] - slopes[:, 1:]).view(np.float32)
-        return [math.sqrt(power) for power in (np.square(windowed, out=windowed) @ self._weights).tolist()]
+        return [math.sqrt(power) for power in np.square(windowed, out=windowed).dot(self._weights).tolist()]
