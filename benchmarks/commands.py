@@ -1,4 +1,4 @@
-"""Every command as a user calls it, start-up included, on small and large simulated inputs. CPU seconds and peak RSS."""
+"""Every command as a user calls it, start-up included, on small and large simulated inputs."""
 
 import os
 import subprocess

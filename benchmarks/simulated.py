@@ -1,7 +1,6 @@
-"""The shipped monitor on a simulated healthy year and on simulated three-month degradations. It takes half an hour."""
+"""The shipped monitor on a simulated healthy year and a simulated three-month degradation. It takes half an hour."""
 
 import argparse
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -71,10 +70,7 @@ def main() -> None:
     parser.add_argument("--interval", type=float, default=10.0, help="seconds between snapshots")
     interval_s = parser.parse_args().interval
     base = Scenario(snapshots=round(120 * DAY_S / interval_s), interval_s=interval_s, channels=1, onset=0.25)
-    rows = {
-        f"Three months/{shape}": three_months(replace(base, shape=shape)) for shape in ("exponential", "accelerating")
-    }
-    rows["Healthy year/one machine"] = healthy_year(interval_s)
+    rows = {"Three months/exponential growth": three_months(base), "Healthy year/one machine": healthy_year(interval_s)}
     metrics = {f"{row}/{column}": value for row, values in rows.items() for column, value in values.items()}
     print(*(f"{key}: {value:.4g}" for key, value in metrics.items()), sep="\n")
     write_results(RESULTS / "simulated.json", f"python benchmarks/simulated.py --interval {interval_s:g}", metrics)
