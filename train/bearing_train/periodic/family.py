@@ -66,7 +66,7 @@ def train(request: Request) -> None:
     runs = stretches(read_runs(recordings), preset)
     network, held_out = Trainer(preset, request.seed, request.work).with_held_out(runs)
     rmse = _rmse(held_out)
-    click.echo(f"{SCORE}, with {len(held_out)} of the {len(runs)} bearings held out in turn: {rmse:.3f}")
+    click.echo(f"{SCORE} on held-out bearings ({len(held_out)} of {len(runs)}): {rmse:.3f}")
     description = Description(
         model="periodic",
         settings=preset.model_dump(),

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from bearing_data.recording import Recording
 from bearing_edge.errors import BearingEdgeError
 from bearing_edge.models.periodic import bounds
 from bearing_edge.signal.table1 import NAMES
@@ -33,7 +34,7 @@ ABLATIONS: dict[str, dict[str, object]] = {
 
 def official(request: Request, preset: Preset) -> dict[str, float]:
     """Table 5 and Figure 7."""
-    training, test = _official_split(request, preset)
+    training, test = _official_split(runs_to_failure(request), preset)
     seeds, bands = [], []
     for seed in request.seeds():
         network, held_out = Trainer(preset, seed, request.work).with_held_out(training)
@@ -78,10 +79,10 @@ def official(request: Request, preset: Preset) -> dict[str, float]:
 
 def ablations(request: Request, preset: Preset) -> dict[str, float]:
     """Table 6 and Figures 8 and 9."""
-    rows, lines = {}, {}
+    recordings, rows, lines = runs_to_failure(request), {}, {}
     for name, changes in ABLATIONS.items():
         variant = changed(preset, changes)
-        training, test = _official_split(request, variant)
+        training, test = _official_split(recordings, variant)
         networks = [Trainer(variant, seed, request.work).network(training) for seed in request.seeds()]
         seeds = [[fractions(network, each.inputs) for each in test] for network in networks]
         rows[name], lines[name] = summary(seeds, test) | printed.columns(printed.AVERAGES[name]), seeds[0]
@@ -116,8 +117,8 @@ def importance(request: Request, preset: Preset) -> dict[str, float]:
     return cells("Feature", rows)
 
 
-def _official_split(request: Request, preset: Preset) -> tuple[list[Stretch], list[Stretch]]:
-    found = {each.name: each for each in runs_to_failure(request)}
+def _official_split(recordings: Sequence[Recording], preset: Preset) -> tuple[list[Stretch], list[Stretch]]:
+    found = {each.name: each for each in recordings}
     names = [f"Bearing{number}" for number in (*printed.TRAINING, *printed.TABLE_5)]
     if missing := [name for name in names if name not in found]:
         raise BearingEdgeError(
