@@ -31,8 +31,13 @@ class Records(Settings):
 
 
 def read_series(series: Series, request: Request, data: Data) -> Waves:
-    options = replace(request.options, channels=series.channels)
-    waves, _ = read_waves([open_recording(_find(name, request.paths), options) for name in series.files], data)
+    # One channel at a time, since the paper pairs channels of different bearings.
+    recordings = [
+        open_recording(_find(name, request.paths), replace(request.options, channels=(channel,)))
+        for name in series.files
+        for channel in series.channels
+    ]
+    waves, _ = read_waves(recordings, data)
     length = min(snapshots[0].shape[1] for snapshots in waves)
     return [[np.concatenate([snapshots[0][:, :length] for snapshots in waves])]]
 
