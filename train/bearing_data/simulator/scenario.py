@@ -51,4 +51,6 @@ class Scenario:
         return Machine(name="simulated", rpm=self.rpm, bearing=self.bearing)
 
 
-DEMO = Scenario(seed=7, snapshots=480, interval_s=3600.0, samples=8192, onset=0.42, stops=((0.22, 0.26),))
+DEMO = Scenario(
+    seed=7, snapshots=480, interval_s=3600.0, samples=8192, onset=0.42, shape="accelerating", stops=((0.22, 0.26),)
+)
