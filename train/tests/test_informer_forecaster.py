@@ -114,6 +114,13 @@ def test_the_residual_follows_the_noise_and_cutting_a_run_changes_no_earlier_one
         assert fields(run[:cut]) == whole[:cut]
 
 
+def test_the_device_takes_any_snapshot_that_holds_a_window(folder):
+    model = Model(open_model(folder / "fit"))
+    assert model.update(Snapshot(noisy(150), RATE_HZ), 0)["residual_g"] == pytest.approx(NOISE_G, rel=0.3)
+    with pytest.raises(BearingEdgeError, match="needs 150 samples a snapshot, but the sensor sends 149"):
+        model.update(Snapshot(noisy(149), RATE_HZ), 0)
+
+
 def test_ridge_finds_known_coefficients_and_shrinks_what_cannot_be_told():
     torch.manual_seed(0)
     inputs, truth = torch.randn(3000, 20), torch.randn(20)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from bearing_edge.errors import BearingEdgeError
 from bearing_edge.models.bundle import Bundle
 from bearing_edge.snapshot import Snapshot
 
@@ -17,7 +18,13 @@ class Model:
         self._usual_g = bundle.runtime["usual_residual_g"]
 
     def update(self, snapshot: Snapshot, age_s: float) -> dict[str, float | None]:
-        window_g = snapshot.samples_g[None, :, -self._context - self._horizon :]
+        needed, sent = self._context + self._horizon, snapshot.samples_g.shape[1]
+        if sent < needed:
+            raise BearingEdgeError(
+                f"The informer bundle needs {needed} samples a snapshot, but the sensor sends {sent}. "
+                "Take longer snapshots, or train it with a shorter context."
+            )
+        window_g = snapshot.samples_g[None, :, -needed:]
         forecast_g = self._infer(np.ascontiguousarray(window_g[..., : self._context]))
         residual_g = float(np.sqrt(np.square(forecast_g - window_g[..., self._context :], dtype=float).mean()))
         if not np.isfinite(residual_g):

@@ -55,7 +55,8 @@ def train(request: Request) -> None:
         model=request.model,
         settings=network.design.model_dump(),
         runtime={"context": preset.context, "horizon": preset.horizon, "usual_residual_g": usual_g},
-        sensor=sensor,
+        # No length: any snapshot will do that holds the context and the horizon, which the device side checks.
+        sensor=sensor.model_copy(update={"samples": 0}),
         training_data=[recording.name for recording in recordings],
         scores={SCORE: rmse_g, "rmse_of_the_mean_g": mean_rmse_g},
     )
