@@ -115,6 +115,16 @@ def test_one_bouncing_knock_among_quiet_snapshots_is_not_a_train(moment):
         assert not any(finding.impacts for finding in findings(signal, PUMP))
 
 
+@pytest.mark.parametrize("g_per_count", [1e-9, 0.004])
+@pytest.mark.parametrize("shaft_hz", [24.7, 29.5, 50.0, 171.05])
+def test_tones_with_no_noise_as_from_a_signal_generator_are_not_impacts(shaft_hz, g_per_count):
+    rigs = (Rig(seed, 0.32) for seed in range(14))
+    tones = (0.5 * rig.tone(shaft_hz) + 0.2 * rig.tone(2 * shaft_hz) for rig in rigs)
+    rounded = [np.rint(samples / g_per_count) * g_per_count for samples in tones]
+    for machine in (PUMP, Machine()):
+        assert not any(finding.impacts for finding in findings(rounded, machine))
+
+
 def test_one_short_snapshot_is_inconclusive():
     (finding,) = findings(simulated(snapshots=1), Machine(rpm=1797, bearing=BALLS_9))
     assert not finding.impacts

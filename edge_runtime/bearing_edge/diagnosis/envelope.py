@@ -17,6 +17,7 @@ SEGMENT_REVOLUTIONS = 36  # tells a fault order from a whole order 0.09 away; an
 TOP_ORDER = 40
 HIGHEST_RINGING_HZ = 20_000.0  # above this an accelerometer gives little but its own noise
 MOST_HOPS = 255  # between half-overlapping segments of one snapshot; more would take seconds and show no more
+LEAST_FLOOR = 0.005  # of the RMS height of all bins; the quietest band of the published runs has twice this
 TINY = 1e-20
 
 
@@ -41,6 +42,11 @@ def bands(rate_hz: float) -> list[Band]:
 
 def hann(length: int) -> Floats:
     return np.hanning(length + 1)[:-1].astype(np.float32)
+
+
+def _split(bins: np.ndarray, span: slice, count: int) -> np.ndarray:
+    """(channels, bands, bins of each)."""
+    return bins[:, span].reshape(len(bins), count, -1)
 
 
 class Demodulator:
@@ -79,17 +85,21 @@ class Demodulator:
         power = np.empty((len(self.bands) + 1, self.bins), np.float32)
         recorded = np.fft.rfft(segment_g * self._taper, norm="forward")
         # Cepstral prewhitening keeps the phases alone: a tone then weighs no more than any other bin.
-        white = recorded * (1 / (np.abs(recorded) + TINY))
+        heights = np.abs(recorded)
+        white = recorded * (1 / (heights + TINY))
         whole, quarters, plain = self._plans
-        power[:1] = self._envelope_power(white, *whole, compress=True)
-        power[1:-2] = self._envelope_power(white, *quarters, compress=True)
-        power[-2:-1] = self._envelope_power(recorded, *plain, compress=False)
+        # A band with no noise holds only the rounding of tones, which repeats with them and would whiten into a train.
+        noisy = heights > LEAST_FLOOR * np.sqrt(np.square(heights).mean(axis=1, keepdims=True))
+        for rows, (span, count, window) in ((slice(0, 1), whole), (slice(1, -2), quarters)):
+            filled = _split(noisy, span, count).mean(axis=2, keepdims=True) > 0.5
+            power[rows] = self._envelope_power(_split(white, span, count) * filled, window, compress=True)
+        power[-2:-1] = self._envelope_power(_split(recorded, *plain[:2]), plain[2], compress=False)
         low = np.fft.rfft(segment_g * self._window, norm="forward")[:, : self.bins]
         power[-1] = np.square(4 * np.abs(low)).max(axis=0)
         return power
 
-    def _envelope_power(self, bins: np.ndarray, span: slice, count: int, window: Floats, compress: bool) -> Floats:
-        analytic = np.fft.ifft(bins[:, span].reshape(len(bins), count, -1), len(window), norm="ortho")
+    def _envelope_power(self, bins: np.ndarray, window: Floats, compress: bool) -> Floats:
+        analytic = np.fft.ifft(bins, len(window), norm="ortho")
         envelope = np.square(np.abs(analytic))
         envelope *= 1 / ((envelope @ window)[..., None] + TINY)
         # Both keep one hard knock from outweighing a train of light ones. A logarithm would give harmonics to the
