@@ -113,7 +113,7 @@ def test_replay_keeps_the_pace_of_the_clock_and_the_uart(speed):
 
 
 def test_record_keeps_every_bit_and_analyze_reads_it(rig, cli, offline, tmp_path):
-    out = tmp_path / "site.brg"
+    out = tmp_path / "new" / "folder" / "site.brg"
     sent = [replace(one, rpm=1500.5, clipped=n == 2) for n, one in enumerate(digitized(simulate(SHORT), 0.002))]
     recorder = rig(out, "--snapshots", len(sent), command="record")
     wire = b"".join(recorder.encoder.encode(snapshot, 0.002) for snapshot in sent)

@@ -30,10 +30,10 @@ def record(out: Path, source: SensorOptions, limit: int | None) -> None:
     from bearing_edge.snapshot import Snapshot
 
     if out.is_dir() or not out.suffix:
-        out.mkdir(exist_ok=True)
         out /= "recording.brg"
     if out.suffix.lower() != ".brg":
         raise BearingEdgeError(f"A recording holds frames, not {out.suffix} data. Name it {out.with_suffix('.brg')}.")
+    out.parent.mkdir(parents=True, exist_ok=True)
     with closing(Recorder(out)) as recorder, closing(Sensor(source, stopping, _BACKLOG_BYTES)) as sensor:
         decoder = sensor.decoder
         for event in sensor.events():
