@@ -28,7 +28,7 @@ class Meters:
 
     def __init__(self, snapshot: Snapshot) -> None:
         channels, samples = self.shape = snapshot.samples_g.shape
-        self.spectrum = Spectrum(channels, samples, snapshot.rate_hz)
+        self.spectrum = Spectrum(channels, samples, snapshot.rate_hz, faded=True)
         self._levels, self._velocity = LevelMeter(self.spectrum), VelocityMeter(self.spectrum)
 
     def read(self, snapshot: Snapshot) -> Reading:

@@ -25,7 +25,7 @@ def test_levels_agree_with_scipy(shape):
     assert np.exp(levels[:, PEAK]) == pytest.approx(np.abs(centered).max(axis=1), rel=1e-5)
     kurtosis = np.exp(4 * (levels[:, FOURTH] - levels[:, RMS]))
     assert kurtosis == pytest.approx(stats.kurtosis(samples, axis=1, fisher=False), rel=1e-4)
-    power = signal.periodogram(samples, scaling="spectrum")[1]
+    power = signal.periodogram(samples, shape[1], ("tukey", 1 / 8))[1]
     starts = np.round(np.array(BAND_EDGES[:-1]) * shape[1] / 2).astype(int)
     assert np.exp(levels[:, BANDS]) == pytest.approx(np.sqrt(np.add.reduceat(power, starts, axis=1)), rel=0.02)
 

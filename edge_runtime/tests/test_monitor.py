@@ -76,6 +76,21 @@ def test_operation_is_not_damage(seed, reports_rpm):
     assert found[-1]["alarm"] is None
 
 
+@pytest.mark.parametrize("tone_hz", [24.7, 29.5, 49.3])
+def test_a_strong_tone_over_little_noise_stays_healthy(tone_hz):
+    random, time_s = np.random.default_rng(0), np.arange(2560) / 25_600
+    signals = (
+        0.5 * np.sin(2 * np.pi * tone_hz * (time_s + n * 10.01)) + random.normal(0, 0.005, 2560) for n in range(300)
+    )
+    found = verdicts(Snapshot(signal[None].astype("f4"), 25_600.0, 10.0 * n) for n, signal in enumerate(signals))
+    assert phases(found) == ["learning", "healthy"]
+
+
+def test_a_rail_with_a_count_of_noise_is_a_sensor_fault():
+    counts = 32767 - (np.random.default_rng(0).random((1, 2560)) < 0.3)
+    assert verdicts([Snapshot(counts.astype("f4") / 1000, 25_600.0, clipped=True)])[0]["state"] == "sensor_fault"
+
+
 def test_a_slow_fault_is_not_absorbed(healthy):
     found = verdicts(scaled(healthy * 20, lambda n: 2 ** (n / 6000)))
     assert 1.4 < 2 ** (first(found, "warning") / 6000) < 1.7

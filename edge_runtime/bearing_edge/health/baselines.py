@@ -20,8 +20,9 @@ STANDSTILL = (0.01, 0.5)
 """Below this a machine is standing, unless it has been seen to run so quietly."""
 TURNING_STANDSTILL = (0.002, 0.5)
 """The same when a speed is reported, which may be only a recording's nominal one."""
-SENSOR_NOISE = (0.05, 1.0)
-"""A cheap ADC and mains hum can show this much at standstill."""
+SENSOR_NOISE = (0.06, 0.5)
+"""A cheap ADC can show this much at standstill. Even a well balanced machine has more velocity."""
+TURNING_SENSOR_NOISE = (0.02, 0.5)
 QUIET, QUIET_NOISE = 1 / 4, 1 / 2
 """Of the baseline: standing; and standing if it could be sensor noise too."""
 DETACHED = 1 / 10
@@ -77,7 +78,7 @@ class Baselines:
             return False
         # Wear that has crept up to such a level has raised a warning on its way, and is not asked about.
         started = reading.levels[:, FLOOR].max() - self.current.level[:, FLOOR].max() > START
-        if started or (resting and reading.rpm):
+        if started or (resting and reading.rpm and not self.current.rpm):
             self._forget()
         return not self._regimes
 
@@ -156,7 +157,7 @@ class Baselines:
         alike = self._regimes and self.current.sigma.shape == reading.levels.shape
         sigma = self.current.sigma if alike else np.full_like(reading.levels, UNKNOWN_SIGMA)
         regime = Regime.begin(reading.levels, rpm, reading.rate_hz, carried, sigma)
-        regime.load, regime.resting = load, not reading.rpm and reading.is_below(*SENSOR_NOISE)
+        regime.load, regime.resting = load, reading.is_below(*(TURNING_SENSOR_NOISE if rpm else SENSOR_NOISE))
         return regime
 
     def _enter(self, regime: Regime) -> None:

@@ -7,6 +7,7 @@ from bearing_edge.health.regime import LEARNING_SNAPSHOTS, Regime
 from bearing_edge.signal.levels import BAND_EDGES, BANDS, COLUMNS, RMS
 
 STOPPED = "The machine is standing: there is next to no vibration. If it is running, check the sensor's mounting."
+RESTING = " It is so low that the machine may be standing: a sudden large rise will be taken for its start."
 UNCONFIRMED = (
     "The cause is not confirmed: unbalance, misalignment or cavitation can do this too, "
     "and the life estimate assumes the bearing."
@@ -25,8 +26,10 @@ def learning(regime: Regime, finding: Finding) -> str:
 
 
 def healthy(regime: Regime, finding: Finding) -> str:
-    baseline = "the baseline, which is still provisional" if regime.provisional else "the baseline"
-    return f"Vibration is unchanged since {baseline}. {finding.evidence}".rstrip()
+    load = f" for this load ({math.exp(regime.load):.1f} times the first level)" if regime.load else ""
+    provisional = ", which is still provisional" if regime.provisional else ""
+    resting = RESTING if regime.resting else ""
+    return f"Vibration is unchanged since the baseline{load}{provisional}.{resting} {finding.evidence}".rstrip()
 
 
 def rise(cell: int, excess: float, rate_hz: float) -> str:

@@ -23,17 +23,19 @@ def check_sensor(snapshot: Snapshot) -> tuple[str | None, bool]:
         if low == high:
             where = f"stuck at {high:.3g} g, the ADC's rail" if clipped else f"flat at {high:.3g} g"
             return f"Channel {number} is {where}. Check the sensor's cable and supply.", clipped
-        at_rail = _largest_pile(samples)
+        at_rail = _largest_pile(samples, snapshot.clipped)
         if at_rail > 0.5 * samples.size:
             return f"Channel {number} is held at a rail. Check the sensor's cable and bias voltage.", True
         clipped = clipped or at_rail > 0
     return None, clipped
 
 
-def _largest_pile(samples: Floats) -> int:
+def _largest_pile(samples: Floats, flagged: bool) -> int:
     """Samples on the fuller rail. A coarse ADC also repeats its extremes, but repeats the next values more."""
-    counts = np.unique(samples, return_counts=True)[1]
-    if counts.size < 8:  # a few counts of noise, as from a machine at rest
-        return 0
+    ordered = np.sort(samples)  # `np.unique` would import numpy.ma, and so grow the process at the first clipping
+    counts = np.diff(np.flatnonzero(ordered[1:] != ordered[:-1]), prepend=-1, append=samples.size - 1)
+    if counts.size < 8:  # a few counts of noise: a machine at rest, unless the sensor says that they are at its rail
+        return samples.size if flagged else 0
+    least = 2 * _PILE if counts.size < samples.size / 4 else _PILE
     piles = ((counts[0], counts[1:4]), (counts[-1], counts[-4:-1]))
-    return max((int(pile) for pile, inner in piles if pile >= _PILE and pile > 3 * inner.max()), default=0)
+    return max((int(pile) for pile, inner in piles if pile >= least and pile > 3 * inner.max()), default=0)

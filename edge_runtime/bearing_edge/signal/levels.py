@@ -49,11 +49,11 @@ class LevelMeter:
         fourths = np.square(squares, out=squares).dot(self._weights).tolist()
         np.square(self._spectrum.bins.view(np.float32), out=self._bin_squares)
         halves = np.add.reduceat(self._bin_squares, self._band_starts, 1).tolist()
-        table = []
+        table, both_sides = [], 2 / self._spectrum.power_kept
         for power, pieces, peak, fourth, bands in zip(powers, parts, peaks, fourths, halves, strict=True):
             least = _EMPTY_BAND * power + _SMALLEST
             overall = power + _SMALLEST, sorted(pieces)[_QUIET_PART] + least, peak + least, math.sqrt(fourth) + least
-            table.append([*overall, *[2 * band + least for band in bands]])
+            table.append([*overall, *[both_sides * band + least for band in bands]])
         levels = np.log(np.array(table, np.float32))
         levels *= 0.5
         return list(map(math.sqrt, powers)), levels

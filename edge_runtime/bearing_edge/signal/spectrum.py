@@ -17,7 +17,8 @@ def fast_length(at_most: int) -> int:
 class Spectrum:
     """Buffers sized once for a sensor, and filled anew for each snapshot."""
 
-    def __init__(self, channels: int, samples: int, rate_hz: float) -> None:
+    def __init__(self, channels: int, samples: int, rate_hz: float, faded: bool = False) -> None:
+        """Unless the ends are `faded`, the step between them spreads a strong tone over all bins, by chance of phase."""
         self.rate_hz = rate_hz
         self.length = fast_length(samples)
         """Samples that the FFT takes, from the start of the snapshot."""
@@ -27,7 +28,15 @@ class Spectrum:
         self.bins = np.empty((channels, self.length // 2 + 1), np.complex64)
         """(channels, length / 2 + 1), divided by the length: a sine of amplitude A has magnitude A / 2."""
         self._mean_weights = np.full((samples, 1), 1 / samples, np.float32)
+        edge = self.length // 16 if faded else 0
+        self._fade = np.insert(np.hanning(2 * edge), edge, np.ones(self.length - 2 * edge)).astype(np.float32)
+        self._faded = np.empty((channels, self.length), np.float32) if faded else None
+        self.power_kept = float(np.mean(self._fade**2))
+        """The share of a steady signal's power that is left in `bins`."""
 
     def fill(self, samples_g: Floats) -> None:
         np.subtract(samples_g, samples_g.dot(self._mean_weights), out=self.centered)
-        self.bins = np.fft.rfft(self.centered[:, : self.length], norm="forward").astype(np.complex64, copy=False)
+        signal = self.centered[:, : self.length]
+        if self._faded is not None:
+            signal = np.multiply(signal, self._fade, out=self._faded)
+        self.bins = np.fft.rfft(signal, norm="forward").astype(np.complex64, copy=False)

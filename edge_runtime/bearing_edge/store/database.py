@@ -9,6 +9,7 @@ import json
 import os
 import sqlite3
 import zlib
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -42,14 +43,6 @@ CREATE TABLE waveforms (id INTEGER PRIMARY KEY, bearing INTEGER, snapshot INTEGE
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-
-# Old points fall into equal stretches. Each keeps, for every state in it, its first point and its worst.
-_THIN = """
-DELETE FROM trend WHERE id <= :old AND id NOT IN (
-    SELECT min(id) FROM trend WHERE id <= :old GROUP BY id >> :shift, bearing, state, alarm
-    UNION ALL
-    SELECT id FROM (SELECT id, max(indicator) FROM trend WHERE id <= :old GROUP BY id >> :shift, bearing, state, alarm)
-)"""
 
 _EVICT = """
 DELETE FROM waveforms WHERE id IN (
@@ -153,8 +146,24 @@ def add_trend(db: sqlite3.Connection, points: Sequence[Point]) -> None:
     db.executemany("INSERT INTO trend VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
     (newest,) = db.execute("SELECT coalesce(max(id), 0) FROM trend").fetchone()
     if newest > RECENT_POINTS and newest % THIN_EVERY_POINTS < len(rows):
-        old = newest - RECENT_POINTS
-        db.execute(_THIN, {"old": old, "shift": (old // OLD_STRETCHES).bit_length()})
+        _thin(db, newest - RECENT_POINTS)
+
+
+def _thin(db: sqlite3.Connection, old: int) -> None:
+    """Old points fall into equal stretches. Each keeps, for every state in it, its first point and its worst.
+
+    A GROUP BY would sort them all in memory; this holds one stretch at a time.
+    """
+    shift, dropped = (old // OLD_STRETCHES).bit_length(), array("q")
+    query = "SELECT id, coalesce(indicator, 0), bearing, state, alarm FROM trend WHERE id <= ? ORDER BY id"
+    for _, stretch in itertools.groupby(db.execute(query, (old,)), lambda row: row[0] >> shift):
+        by_state: dict[tuple[Any, ...], list[tuple[float, int]]] = {}
+        for row in stretch:
+            by_state.setdefault(row[2:], []).append((row[1], row[0]))
+        for points in by_state.values():
+            worst = max(points)
+            dropped.extend(point[1] for point in points[1:] if point != worst)
+    db.executemany("DELETE FROM trend WHERE id = ?", zip(dropped))
 
 
 def read_waveforms(db: sqlite3.Connection, bearing: int | None = None) -> list[Waveform]:

@@ -29,7 +29,7 @@ REPLAY_SNAPSHOTS = 10
 REPLAY_GAP_S = 0.25
 # A new state is saved early, so that `status` shows it; but a loose wire must not wear out the card.
 EARLY_SAVES = 10
-POINTS_PER_SAVE = 128
+POINTS_PER_SAVE = 64
 
 
 class Store:

@@ -19,7 +19,7 @@ from bearing_edge.warn import warn
 POLL_S = 0.5
 RETRY_S = 5.0
 CLOSE_S = 10.0
-BACKLOG_POINTS = 512
+BACKLOG_POINTS = 128
 BACKLOG_WAVEFORMS = 8
 
 

@@ -25,7 +25,7 @@ from bearing_edge.snapshot import Snapshot
 from bearing_train.life import scores
 from bearing_train.life.scores import Doubles, Mask
 
-CACHE_KEY = "life-readings-3"
+CACHE_KEY = "life-readings-4"
 
 
 @dataclass(frozen=True, eq=False)
