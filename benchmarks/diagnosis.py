@@ -20,7 +20,7 @@ from bearing_edge.machine import FaultOrders, Machine
 from bearing_edge.signal.spectrum import Spectrum
 from bearing_edge.snapshot import Snapshot
 from bearing_edge.verdict import Fault
-from bearing_train.results import cells, markdown, render
+from bearing_train.results import cells, markdown
 
 DATA = Path(os.environ["BEARING_EDGE_DATA"])
 OUTCOMES = ("right", "wrong", "impacts only", "nothing")
@@ -128,6 +128,4 @@ if __name__ == "__main__":
     metrics = {key: value for table, rows in tables.items() for key, value in cells(table, rows).items()}
     write_results(RESULTS / "diagnosis.json", "python benchmarks/diagnosis.py", metrics)
     print(*(markdown(metrics, table) for table in tables), sep="\n\n", end="\n\n")
-    page = RESULTS.parent / "diagnosis.md"
-    page.write_text(render(page.read_text(encoding="utf-8"), RESULTS), encoding="utf-8")
     report("diagnosis", cost())

@@ -11,7 +11,7 @@ from bearing_data.simulator import Scenario, simulate
 from bearing_edge.models.bundle import load_bundles
 from bearing_edge.monitor import Monitor
 from bearing_train.life import scores
-from bearing_train.results import render
+from bearing_train.results import refresh_pages
 
 DAY_S = 86_400
 
@@ -75,8 +75,7 @@ def main() -> None:
     metrics = {f"{row}/{column}": value for row, values in rows.items() for column, value in values.items()}
     print(*(f"{key}: {value:.4g}" for key, value in metrics.items()), sep="\n")
     write_results(RESULTS / "simulated.json", f"python benchmarks/simulated.py --interval {interval_s:g}", metrics)
-    page = RESULTS.parent / "life.md"
-    page.write_text(render(page.read_text(encoding="utf-8"), RESULTS), encoding="utf-8")
+    refresh_pages(RESULTS)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bearing_data.results import write_results
+from bearing_train.results import refresh_pages
 
 RESULTS = Path(__file__).resolve().parents[1] / "docs" / "results"
 
@@ -29,3 +30,4 @@ def report(name: str, metrics: Mapping[str, float]) -> None:
     for key, value in metrics.items():
         print(f"{name:10} {key:60} {value:12.4g}")
     write_results(RESULTS / f"bench-{name}.json", f"python benchmarks/{name}.py", metrics)
+    refresh_pages(RESULTS)

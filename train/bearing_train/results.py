@@ -14,6 +14,8 @@ import click
 from bearing_data.results import write_results
 from bearing_train.families import Request
 
+LOOSE = "Figure"
+"""The table of the metrics that name none."""
 MARKED = re.compile(r"^<!-- results (\S+) (.+?) -->$.*?^<!-- /results -->$", re.MULTILINE | re.DOTALL)
 
 
@@ -25,6 +27,8 @@ def cells(table: str, rows: Mapping[str, Mapping[str, float]]) -> dict[str, floa
 def markdown(metrics: Mapping[str, float], table: str) -> str:
     rows: dict[str, dict[str, str]] = {}
     for key, value in metrics.items():
+        if key.count("/") < 2:
+            key = f"{LOOSE}/{key.replace('_', ' ')}/Value"
         if key.startswith(f"{table}/"):
             row, column = key.removeprefix(f"{table}/").rsplit("/", 1)
             exact = isinstance(value, int) or abs(value) >= 100
@@ -42,11 +46,15 @@ def publish(request: Request, name: str, metrics: Mapping[str, float]) -> None:
     for table in dict.fromkeys(key.partition("/")[0] for key in metrics if key.count("/") >= 2):
         click.echo(markdown(metrics, table) + "\n")
     click.echo(f"Wrote {path}")
-    if request.out.parts[-2:] == ("docs", "results"):
-        for page in request.out.parent.glob("*.md"):
+    refresh_pages(request.out)
+
+
+def refresh_pages(folder: Path) -> None:
+    if folder.parts[-2:] == ("docs", "results"):
+        for page in folder.parent.glob("*.md"):
             text = page.read_text(encoding="utf-8")
-            if f"<!-- results {name} " in text:
-                page.write_text(render(text, request.out), encoding="utf-8")
+            if (filled := render(text, folder)) != text:
+                page.write_text(filled, encoding="utf-8")
 
 
 def render(page: str, folder: Path) -> str:

@@ -18,7 +18,7 @@ class Spectrum:
     """Buffers sized once for a sensor, and filled anew for each snapshot."""
 
     def __init__(self, channels: int, samples: int, rate_hz: float, faded: bool = False) -> None:
-        """Unless the ends are `faded`, the step between them spreads a strong tone over all bins, by chance of phase."""
+        """Unless the ends are `faded`, the step between them spreads a strong tone over all bins."""
         self.rate_hz = rate_hz
         self.length = fast_length(samples)
         """Samples that the FFT takes, from the start of the snapshot."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -56,4 +57,4 @@ def _command_line() -> str:
         del words[words.index("--work") : words.index("--work") + 2]
     line = shlex.join(["bearing-edge", *words])
     data = os.environ.get("BEARING_EDGE_DATA")
-    return line.replace(f" {data.rstrip('/')}", " $BEARING_EDGE_DATA") if data else line
+    return re.sub(f"(?<=[ =]){re.escape(data.rstrip('/'))}", "$BEARING_EDGE_DATA", line) if data else line
