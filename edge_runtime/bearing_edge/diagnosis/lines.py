@@ -44,6 +44,16 @@ def mirrored(bins: int) -> np.ndarray:
     return np.pad(np.arange(bins), REACH, "reflect")
 
 
+def _places(mask: np.ndarray) -> tuple[np.ndarray, int]:
+    """The flat places that are set, repeated up to a power of two, and how many of them are real.
+
+    numpy keeps freed small arrays by their exact size, so ever new sizes would creep up to megabytes.
+    """
+    places = np.flatnonzero(mask)
+    count = len(places)
+    return places.take(np.arange(1 << (count - 1).bit_length() if count else 0), mode="wrap"), count
+
+
 def find_lines(power: Floats, bin_hz: float, segments: float) -> list[list[Line]]:
     """The lines of each row of (rows, bins), by rising frequency."""
     found: list[list[Line]] = [[] for _ in power]
@@ -51,7 +61,8 @@ def find_lines(power: Floats, bin_hz: float, segments: float) -> list[list[Line]
     peaks = np.where((middle > power[:, 1:-2]) & (middle >= power[:, 3:]), middle, 0)
     if peaks.shape[1] > 4 * MOST_PEAKS:
         peaks[peaks < np.partition(peaks, -MOST_PEAKS)[:, -MOST_PEAKS, None]] = 0
-    rows, bins = np.nonzero(peaks)
+    places, count = _places(peaks)
+    rows, bins = np.divmod(places, peaks.shape[1])
     bins += 2
     offsets = np.arange(-REACH, REACH + 1)
     around = sliding_window_view(power[:, mirrored(power.shape[1])], len(offsets), axis=1)[rows, bins]
@@ -61,7 +72,8 @@ def find_lines(power: Floats, bin_hz: float, segments: float) -> list[list[Line]
     # Chernoff's bound on the F distribution: the floor is itself an estimate.
     surprise = segments * ((FLOOR_BINS + 1) * np.log((FLOOR_BINS + ratio) / (FLOOR_BINS + 1)) - np.log(ratio))
 
-    keep = surprise >= LEAST_SURPRISE
+    surprise[count:] = 0
+    keep, count = _places(surprise >= LEAST_SURPRISE)
     rows, bins, around, floor, ratio, surprise = (each[keep] for each in (rows, bins, around, floor, ratio, surprise))
     inside = np.abs(offsets) <= np.maximum(1, np.rint(SMEAR * bins))[:, None]
     excess = (around - floor[:, None]) * inside
@@ -71,7 +83,8 @@ def find_lines(power: Floats, bin_hz: float, segments: float) -> list[list[Line]
     # Noise averages out. The pull of unresolved neighbours, which crowd the first few bins, does not.
     error_hz = bin_hz * (0.02 + (1.1 / segments**0.5 + 1 / bins) / np.sqrt(ratio - 1))
     highest = excess.argmax(axis=1) == REACH
-    columns = (each[highest].tolist() for each in (rows, hz, error_hz, height, surprise))
-    for row, *values in zip(*columns, strict=True):
-        found[row].append(Line(*values))
+    columns = (each[:count].tolist() for each in (highest, rows, hz, error_hz, height, surprise))
+    for is_highest, row, *values in zip(*columns, strict=True):
+        if is_highest:
+            found[row].append(Line(*values))
     return found

@@ -101,10 +101,13 @@ def _prepare(request: Request) -> tuple[Fitter, list[Bearing], Sensor | None]:
 
 
 def _common_sensor(recordings: Sequence[Recording]) -> Sensor | None:
-    sensor = None
+    """Where the snapshots differ in length, the model has seen several and takes any."""
+    sensor, lengths = None, set()
     for recording in recordings:
-        sensor = sensor_of(next(iter(recording)), recording.name, sensor)
-    return sensor
+        first = next(iter(recording))
+        sensor = sensor_of(first, recording.name, sensor)
+        lengths.add(first.samples_g.shape[1])
+    return sensor.model_copy(update={"samples": 0}) if sensor and len(lengths) > 1 else sensor
 
 
 def _samples(runs: Sequence[Examples]) -> list[NDArray[Any]]:
