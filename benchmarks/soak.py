@@ -24,8 +24,8 @@ from bearing_hil.sending import digitized
 SNAPSHOTS = 1_000_000
 WARM_UP = 0.02
 IDLE_S = 20
-BATCHES = (380, *[1] * 20)
-"""Most are sent back to back, to keep the run short. The lone ones give the latency."""
+BATCHES = (*[50] * 7, 30, *[1] * 20)
+"""Most are sent back to back, but no more than the output pipe holds. The lone ones give the latency."""
 G_PER_COUNT = 0.002
 
 
@@ -58,7 +58,7 @@ def soak(count: int) -> dict[str, float]:
                 if (verdict["snapshot"], verdict["lost_frames"]) != (states.total(), 0):
                     sys.exit(f"Snapshot {states.total()} gave {verdict}")
                 states[verdict["state"]] += 1
-            if size > 1 and states.total() >= WARM_UP * count:
+            if size == 30 and states.total() >= WARM_UP * count:
                 readings.append(rig.process_status())
                 if sys.stderr.isatty():
                     print(f"{states.total():,} snapshots, {readings[-1]['rss_mb']:.2f} MB", end="\r", file=sys.stderr)

@@ -105,7 +105,8 @@ def read_saved(db: sqlite3.Connection) -> Saved | None:
 
 def pack(saved: Saved) -> tuple[object, ...]:
     # zlib's checksum also catches a flipped bit in a baseline, which SQLite would not notice.
-    monitor = zlib.compress(_encode(saved.monitor).encode(), 1)
+    packer = zlib.compressobj(1, wbits=12, memLevel=4)  # 24 kB of working memory, where the default takes 256
+    monitor = packer.compress(_encode(saved.monitor).encode()) + packer.flush()
     # Padding, which both formats ignore, keeps the row at one size. It is then overwritten where it lies, which needs
     # no free space and skips the pages that have not changed.
     room = (len(monitor) // STATE_STEP_BYTES + 2) * STATE_STEP_BYTES
