@@ -88,8 +88,12 @@ def test_unnamed_machines_on_different_hosts_get_different_topics(broker, open_o
         monkeypatch.setattr(socket, "gethostname", lambda host=host: host)
         open_outputs(None, mqtt=f"{url(broker)}/site/hall 2")
     open_outputs("a/+/#", mqtt=url(broker))
-    until(lambda: len(payloads(messages, "state")) == 3)
-    topics = sorted(topic for topic, _, _ in messages if topic.endswith("/state"))
+
+    def state_topics():  # A monitor may publish its state more than once as it connects.
+        return sorted({topic for topic, _, _ in list(messages) if topic.endswith("/state")})
+
+    until(lambda: len(state_topics()) == 3)
+    topics = state_topics()
     assert topics[0].startswith("bearing-edge/a-") and topics[0].count("/") == 2
     assert [topic[:16] for topic in topics[1:]] == ["site/hall 2/pi-1", "site/hall 2/pi-2"]
 
